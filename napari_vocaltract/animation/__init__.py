@@ -1,0 +1,1 @@
+"""Driving a shape model with coil recordings."""

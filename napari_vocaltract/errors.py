@@ -1,0 +1,33 @@
+"""The errors that users see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+
+
+class VocalTractError(Exception):
+    """Something that the user can put right. The message is one line and says what."""
+
+
+class FileError(VocalTractError):
+    """A fault that lies with one file."""
+
+    def __init__(self, path: str | PathLike[str], cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, " ".join(cause.split())
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+@contextmanager
+def blaming(path: str | PathLike[str]) -> Iterator[None]:
+    """Name `path` in any user's or operating system's error that names no file yet."""
+    try:
+        yield
+    except FileError:
+        raise
+    except VocalTractError as error:
+        raise FileError(path, str(error)) from error
+    except OSError as error:
+        raise FileError(path, error.strerror or str(error)) from error

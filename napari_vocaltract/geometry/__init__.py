@@ -1,0 +1,1 @@
+"""Curves, rigid movements and scales. Knows nothing of anatomy or files."""

@@ -1,0 +1,121 @@
+"""Open curves: natural cubic splines through points, parameterised by chord length."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dgtsv
+
+from napari_vocaltract.geometry.types import Floats, Mask
+
+_DENSE_STEPS = 12
+_SAME_POINT = 1e-9
+
+
+def arc_lengths(points: Floats) -> Floats:
+    """Return the distance along the polyline from its start to each point."""
+    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+
+
+def spline_at(points: Floats, positions: Floats) -> Floats:
+    """Evaluate the spline through `points` (n, 2) at chord-length `positions`.
+
+    This equals SciPy's natural `CubicSpline`, whose import alone takes longer than most commands.
+    """
+    knots = arc_lengths(points)
+    distinct = np.diff(knots, prepend=-1.0) > _SAME_POINT
+    knots, points = knots[distinct], points[distinct]
+    if len(points) == 1:
+        return np.repeat(points, len(positions), axis=0)
+    steps = np.diff(knots)
+    slopes = np.diff(points, axis=0) / steps[:, None]
+    turns = np.zeros(points.shape)
+    turns[1:-1] = 6 * np.diff(slopes, axis=0)
+    diagonal = np.concatenate([[1.0], 2 * (steps[:-1] + steps[1:]), [1.0]])
+    bends = dgtsv(np.append(steps[:-1], 0), diagonal, np.append(0, steps[1:]), turns)[3]
+    span = np.clip(np.searchsorted(knots, positions, side="right") - 1, 0, len(steps) - 1)
+    step = steps[span, None]
+    after = (positions - knots[span])[:, None] / step
+    before = 1 - after
+    bulge = (before**3 - before) * bends[span] + (after**3 - after) * bends[span + 1]
+    return before * points[span] + after * points[span + 1] + bulge * step**2 / 6
+
+
+def densify(points: Floats, steps: int = _DENSE_STEPS) -> Floats:
+    """Return the spline as a polyline of `steps` pieces between neighbouring points."""
+    indices = np.arange((len(points) - 1) * steps + 1) / steps
+    return spline_at(points, np.interp(indices, np.arange(len(points)), arc_lengths(points)))
+
+
+def at_fractions(points: Floats, fractions: Floats) -> Floats:
+    """Return the places that lie the given fractions of the way along the spline."""
+    dense = densify(points)
+    lengths = arc_lengths(dense)
+    wanted = fractions * lengths[-1]
+    return np.column_stack([np.interp(wanted, lengths, axis) for axis in dense.T])
+
+
+def resample(points: Floats, count: int) -> Floats:
+    """Return `count` points evenly spaced along the spline, both ends included."""
+    return at_fractions(points, np.linspace(0, 1, count))
+
+
+def normals(points: Floats) -> Floats:
+    """Return the unit normal at each point: the tangent turned from +x towards +y."""
+    tangents = np.gradient(points, axis=0)
+    sizes = np.maximum(np.hypot(*tangents.T), _SAME_POINT)
+    return tangents[:, ::-1] * [-1, 1] / sizes[:, None]
+
+
+def nearest_on_polyline(line: Floats, places: Floats) -> tuple[Floats, Floats]:
+    """Return each place's nearest point on `line`, and that point's fractional index."""
+    if len(line) == 1:
+        return np.repeat(line, len(places), axis=0), np.zeros(len(places))
+    dx, dy = np.diff(line, axis=0).T
+    x, y = places[:, :1] - line[:-1, 0], places[:, 1:] - line[:-1, 1]
+    along = np.clip((x * dx + y * dy) / np.maximum(dx**2 + dy**2, _SAME_POINT**2), 0, 1)
+    piece = ((x - along * dx) ** 2 + (y - along * dy) ** 2).argmin(axis=1)
+    share = along[np.arange(len(places)), piece]
+    return line[piece] + share[:, None] * (line[piece + 1] - line[piece]), piece + share
+
+
+def nearest_on_curve(points: Floats, places: Floats) -> tuple[Floats, Floats]:
+    """Return each place's nearest point on the spline, and its fractional index in `points`."""
+    nearest, index = nearest_on_polyline(densify(points), places)
+    return nearest, index / _DENSE_STEPS
+
+
+def fractions_along(points: Floats, places: Floats) -> Floats:
+    """Return how far along the spline, from 0 to 1, each place's nearest point lies."""
+    dense = densify(points)
+    lengths = arc_lengths(dense)
+    index = nearest_on_polyline(dense, places)[1]
+    return np.interp(index, np.arange(len(dense)), lengths) / max(lengths[-1], _SAME_POINT)
+
+
+def distances_to_curve(points: Floats, places: Floats) -> Floats:
+    """Return each place's distance from the spline through `points`."""
+    return np.hypot(*(nearest_on_curve(points, places)[0] - places).T)
+
+
+def mean_sum_of_distances(first: Floats, second: Floats) -> float:
+    """Return the mean gap from each curve to the other (Li, Kambhamettu and Stone 2005)."""
+    there = distances_to_curve(second, resample(first, 100))
+    back = distances_to_curve(first, resample(second, 100))
+    return float(there.mean() + back.mean()) / 2
+
+
+def oriented_like(points: Floats, model: Floats) -> Floats:
+    """Return `points`, reversed if they run against `model`, which has the same count."""
+    centred = model - model.mean(axis=0)
+    return points if (points * centred).sum() >= (points[::-1] * centred).sum() else points[::-1]
+
+
+def choose_handles(line: Floats, keep: Mask, tolerance: float) -> NDArray[np.intp]:
+    """Return the indices of few points whose spline stays within `tolerance` of a dense line.
+
+    The ends and the points marked in `keep` are always among them.
+    """
+    chosen = keep.copy()
+    chosen[[0, len(line) // 2, -1]] = True
+    while (gaps := distances_to_curve(line[chosen], line) * ~chosen).max() > tolerance:
+        chosen[gaps.argmax()] = True
+    return np.flatnonzero(chosen)

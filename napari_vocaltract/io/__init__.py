@@ -1,0 +1,1 @@
+"""Reading and writing: scans, tables, models, figures and films."""

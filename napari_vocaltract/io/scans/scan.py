@@ -1,0 +1,46 @@
+"""What every scan offers, whatever its format."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.errors import FileError
+from napari_vocaltract.geometry.calibration import Facing
+from napari_vocaltract.geometry.plane import Plane
+from napari_vocaltract.geometry.types import Floats, Picture
+
+
+class Scan(ABC):
+    """A sequence of grey pictures with square pixels, read on demand.
+
+    Whatever the file does not say is None. No patient detail is kept.
+    """
+
+    path: Path
+    """Given to `open_scan`, this opens the same scan again."""
+    files: tuple[Path, ...]
+    """Every file that the pictures come from."""
+    name: str
+    """The file's or folder's name without suffixes."""
+    frames: int
+    shape: tuple[int, int]
+    """Rows and columns."""
+    fps: float | None = None
+    times: Floats | None = None
+    """Each frame's time in seconds."""
+    frame_names: tuple[str, ...] | None = None
+    """Each picture's name, for a folder of pictures."""
+    mm_per_pixel: float | None = None
+    facing: Facing | None = None
+    modality: Modality | None = None
+    plane: Plane | None = None
+    """The slice shown, for a volume."""
+
+    def frame(self, index: int) -> Picture:
+        """Return one picture. Callers must not write to it."""
+        if not 0 <= index < self.frames:
+            raise FileError(self.path, f"has no frame {index}, only 0 to {self.frames - 1}")
+        return self._read(index)
+
+    @abstractmethod
+    def _read(self, index: int) -> Picture: ...

@@ -1,0 +1,2 @@
+name: napari-vocaltract
+display_name: Vocal tract

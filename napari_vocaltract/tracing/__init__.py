@@ -1,0 +1,1 @@
+"""Attracting curves to pictures."""
