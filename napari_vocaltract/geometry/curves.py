@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dgtsv
+from scipy.interpolate import CubicSpline
 
 from napari_vocaltract.geometry.types import Floats, Mask
 
@@ -16,27 +16,12 @@ def arc_lengths(points: Floats) -> Floats:
 
 
 def spline_at(points: Floats, positions: Floats) -> Floats:
-    """Evaluate the spline through `points` (n, 2) at chord-length `positions`.
-
-    This equals SciPy's natural `CubicSpline`, whose import alone takes longer than most commands.
-    """
+    """Evaluate the spline through `points` (n, 2) at chord-length `positions`."""
     knots = arc_lengths(points)
     distinct = np.diff(knots, prepend=-1.0) > _SAME_POINT
-    knots, points = knots[distinct], points[distinct]
-    if len(points) == 1:
-        return np.repeat(points, len(positions), axis=0)
-    steps = np.diff(knots)
-    slopes = np.diff(points, axis=0) / steps[:, None]
-    turns = np.zeros(points.shape)
-    turns[1:-1] = 6 * np.diff(slopes, axis=0)
-    diagonal = np.concatenate([[1.0], 2 * (steps[:-1] + steps[1:]), [1.0]])
-    bends = dgtsv(np.append(steps[:-1], 0), diagonal, np.append(0, steps[1:]), turns)[3]
-    span = np.clip(np.searchsorted(knots, positions, side="right") - 1, 0, len(steps) - 1)
-    step = steps[span, None]
-    after = (positions - knots[span])[:, None] / step
-    before = 1 - after
-    bulge = (before**3 - before) * bends[span] + (after**3 - after) * bends[span + 1]
-    return before * points[span] + after * points[span + 1] + bulge * step**2 / 6
+    if distinct.sum() == 1:
+        return np.repeat(points[:1], len(positions), axis=0)
+    return CubicSpline(knots[distinct], points[distinct], bc_type="natural")(positions)
 
 
 def densify(points: Floats, steps: int = _DENSE_STEPS) -> Floats:
