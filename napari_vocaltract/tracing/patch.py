@@ -1,0 +1,78 @@
+"""A piece of a picture on a grid in millimetres, so that nothing later depends on pixel size."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from napari_vocaltract.geometry.types import Floats, Picture
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square cells over a rectangle. Places are (..., 2) x, y in millimetres."""
+
+    origin: Floats
+    """The centre of the first cell."""
+    step: float
+    shape: tuple[int, int]
+
+    @classmethod
+    def around(cls, places: Floats, margin: float, step: float) -> "Grid":
+        # Cells lie on one lattice, so a curve sees the same values wherever its grid starts.
+        first = np.floor((places.min(axis=0) - margin) / step)
+        columns, rows = np.ceil((places.max(axis=0) + margin) / step) - first + 1
+        return cls(first * step, step, (int(rows), int(columns)))
+
+    def sample(self, values: Floats, places: Floats) -> Floats:
+        """Interpolate `values` (rows, columns) at `places`, (n, 2) or (n, m, 2)."""
+        cells = ((places - self.origin) / self.step).astype(np.float32)
+        found = cv2.remap(
+            values,
+            cells.reshape(-1, *cells.shape[-2:]),
+            None,  # type: ignore[arg-type]
+            cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return found.reshape(places.shape[:-1])
+
+    def vectors(self, field: Floats, places: Floats) -> Floats:
+        """Interpolate a `field` (2, rows, columns), giving a vector for each place."""
+        return np.stack([self.sample(part, places) for part in field], axis=-1)
+
+    def blur(self, values: Floats, sigma: float) -> Floats:
+        return cv2.GaussianBlur(values, (0, 0), sigma / self.step, borderType=cv2.BORDER_REPLICATE)
+
+    def scatter(self, places: Floats, amounts: Floats) -> Floats:
+        """Add each amount to its place's cell, as a density per square millimetre."""
+        x, y = np.rint((places - self.origin) / self.step).astype(int).T
+        cells = np.ravel_multi_index((y, x), self.shape, mode="clip")
+        sums = np.bincount(cells, amounts / self.step**2, self.shape[0] * self.shape[1])
+        return sums.reshape(self.shape).astype(np.float32)
+
+
+def grey_levels(picture: Picture) -> Floats:
+    """Return the picture from 0 at its darkest to 1 at its brightest. Blank pixels are 0."""
+    finite = np.isfinite(picture)
+    known = picture if finite.all() else picture[finite]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+    if low == high:
+        return np.zeros(picture.shape, np.float32)
+    levels = ((picture - low) / (high - low)).astype(np.float32)
+    levels[~finite] = 0
+    return levels
+
+
+def resampled(levels: Floats, mm_per_pixel: float, grid: Grid) -> Floats:
+    """Return the picture on `grid`. Past its border it carries on unchanged, making no edge."""
+    stride = grid.step / mm_per_pixel
+    if stride > 1.5:  # Average the pixels that a cell covers, or speckle would alias.
+        width = 2 * round(stride / 2) + 1
+        levels = cv2.blur(levels, (width, width))
+    return cv2.warpAffine(
+        levels,
+        np.column_stack([stride * np.eye(2), grid.origin / mm_per_pixel]),
+        grid.shape[::-1],
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
