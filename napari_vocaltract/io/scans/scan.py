@@ -44,3 +44,10 @@ class Scan(ABC):
 
     @abstractmethod
     def _read(self, index: int) -> Picture: ...
+
+
+def mean_rate(times: Floats | None) -> float | None:
+    """Return the frames a second that these frame times amount to."""
+    if times is None or times[-1] <= times[0]:
+        return None
+    return (len(times) - 1) / float(times[-1] - times[0])

@@ -1,0 +1,98 @@
+"""Telling formats apart by their first bytes, and listing the files of a folder."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+
+from natsort import natsort_keygen, ns
+
+from napari_vocaltract.errors import FileError, blaming
+
+
+class Format(Enum):
+    """Each format with the pattern that its files start with. The first match counts."""
+
+    DICOM = rb".{128}DICM|\x08\x00[\x00\x05\x08]\x00(UL|CS|.\x00\x00\x00)"
+    NIFTI = rb".{344}n\+1\x00|.{4}n\+2\x00"
+    AVI = rb"RIFF.{4}AVI "
+    MP4 = rb".{4}(ftyp(?!M4A |hei|avif)|moov)|[\x00-\x08].{3}(mdat|wide|free)"
+    MATROSKA = rb"\x1a\x45\xdf\xa3"
+    TIFF = rb"II[*+]\x00|MM\x00[*+]"
+    PICTURE = rb"\x89PNG|\xff\xd8\xff|BM.{4}\x00{4}|P[56]\s+[#\d]|RIFF.{4}WEBP"
+
+
+GZIP_START = b"\x1f\x8b"
+
+_SUFFIXES = re.compile(
+    r"\.(nii(\.gz)?|dcm|ima|avi|mp4|m4v|mov|mkv|webm|tiff?|png|jpe?g|bmp|p[gp]m|webp)$", re.I
+)
+_HEAD_BYTES = 4096
+_natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)
+
+
+def head_of(file: Path) -> bytes:
+    with blaming(file), file.open("rb") as stream:
+        return stream.read(_HEAD_BYTES)
+
+
+def format_of(file: Path) -> Format | None:
+    """Return the format of a file, or None if it is no scan."""
+    if not file.is_file():
+        return None
+    head, candidates = head_of(file), list(Format)
+    if head.startswith(GZIP_START):
+        candidates = [Format.NIFTI]
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+    return next((kind for kind in candidates if re.match(kind.value, head, re.DOTALL)), None)
+
+
+def required_format(file: Path) -> Format:
+    """Return the format of a file that has to be a scan."""
+    with blaming(file):
+        if kind := format_of(file):
+            return kind
+        if not file.exists():
+            raise FileError(file, "does not exist")
+        if file.stat().st_size == 0:
+            raise FileError(file, "is empty")
+    raise FileError(file, "is not a DICOM, NIfTI, video or picture file, or its start is damaged")
+
+
+def is_named_like_a_scan(file: Path) -> bool:
+    return bool(_SUFFIXES.search(file.name))
+
+
+def name_of(path: Path) -> str:
+    """Return a folder's name, or a file's without its suffixes."""
+    if path.is_dir():
+        return path.resolve().name
+    name = _SUFFIXES.sub("", path.name)
+    # What follows the last dot of IM.0001 is no suffix.
+    return re.sub(r"(\.[A-Za-z]\w{0,3})+$", "", name) or name if name == path.name else name
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: (_natural(path), path.parts))
+
+
+def contents(folder: Path) -> list[Path]:
+    """Return what a folder holds, in natural order and without hidden entries."""
+    with blaming(folder):
+        names = [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
+    return [folder / name for name in sorted(sorted(names), key=_natural)]
+
+
+def refuse_broken_siblings(members: Iterable[Path], strays: Iterable[Path]) -> None:
+    """Raise for a stray file that is numbered like the members of a series: it was one."""
+    patterns = {_numbering(member) for member in members}
+    for stray in strays:
+        if _numbering(stray) in patterns and stray.is_file():
+            required_format(stray)
+
+
+def _numbering(file: Path) -> str:
+    return re.sub(r"\d+", "0", file.name)
