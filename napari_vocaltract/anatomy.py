@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from napari_vocaltract.geometry.calibration import Calibration, Facing
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 
@@ -35,9 +36,11 @@ class Structure:
         words = self.name.replace("_", " ")
         return words[:1].upper() + words[1:]
 
-    def runs_backwards(self, points_mm: Floats) -> bool:
-        """Say whether a curve was drawn from its end to its start."""
-        return self.heading is not None and (points_mm[-1] - points_mm[0]) @ self.heading < 0
+    def runs_backwards(self, pixels: Floats, facing: Facing | None) -> bool:
+        """Say whether a curve on a picture is known to be drawn from its end to its start."""
+        if self.heading is None or facing is None:
+            return False
+        return bool(Calibration(1, facing).to_mm(pixels[-1] - pixels[0]) @ self.heading < 0)
 
 
 def _point(name: str, guide: str, contour: str | None = None, steady: bool = False) -> Structure:

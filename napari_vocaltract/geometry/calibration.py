@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Shape
 
 Facing = Literal["left", "right"]
 """The side of the picture on which the lips are."""
@@ -43,3 +43,9 @@ class Calibration:
 
     def to_pixels(self, millimetres: Floats) -> Floats:
         return millimetres / self._factors
+
+    def shape_to_mm(self, shape: Shape) -> Shape:
+        return {name: self.to_mm(points) for name, points in shape.items()}
+
+    def shape_to_pixels(self, shape: Shape) -> Shape:
+        return {name: self.to_pixels(points) for name, points in shape.items()}

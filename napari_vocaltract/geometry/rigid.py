@@ -28,6 +28,12 @@ class Rigid:
         (xx, xy), (yx, yy) = (source - start).T @ (target - end)
         return cls.about(start, np.degrees(np.arctan2(xy - yx, xx + yy)), end - start)
 
+    @staticmethod
+    def derivatives(points: Floats) -> Floats:
+        """Return (points, 2, 3): how each point moves for one degree, one x and one y."""
+        turning = np.radians(points[:, ::-1] * [-1, 1])
+        return np.dstack([turning, np.broadcast_to(np.eye(2), (len(points), 2, 2))])
+
     def apply(self, points: Floats) -> Floats:
         """Move points of shape (..., 2)."""
         cos, sin = np.cos(np.radians(self.degrees)), np.sin(np.radians(self.degrees))

@@ -14,3 +14,6 @@ Picture = NDArray[Any]
 
 Shape = Mapping[str, Floats]
 """One frame's structures, each as (points, 2). One point alone is a labelled point."""
+
+Shapes = Mapping[int, Shape]
+"""Shapes by frame number."""

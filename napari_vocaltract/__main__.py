@@ -1,0 +1,5 @@
+import sys
+
+from napari_vocaltract.cli import main
+
+sys.exit(main())

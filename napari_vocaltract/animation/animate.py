@@ -1,0 +1,63 @@
+"""From a coil recording to a moving tract."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_vocaltract.animation.kalman import Dynamics, StateSpace, kalman_filter
+from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.animation.registration import driving_coils, register
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.types import Floats, Shape
+from napari_vocaltract.models.pca import ShapeModel
+from napari_vocaltract.progress import Progress, unreported
+
+COIL_NOISE_MM = 1.0
+MEMORY_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Animation:
+    """A model's component weights for each sample of a recording."""
+
+    model: ShapeModel
+    recording: Recording
+    """In the model's coordinates."""
+    weights: Floats
+
+    @property
+    def times(self) -> Floats:
+        return self.recording.times
+
+    def shape(self, sample: int) -> Shape:
+        return self.model.shape(self.weights[sample])
+
+
+def animate(
+    model: ShapeModel,
+    recording: Recording,
+    placement: Rigid | None = None,
+    *,
+    components: int | None = None,
+    dynamics: Dynamics = "reverting",
+    progress: Progress = unreported,
+) -> Animation:
+    """Drive a model with the coils that share their names with its points.
+
+    `placement` takes the recording to the model's coordinates, and is found when None; pass
+    `Rigid()` for a recording that is there already. `components` limits the hidden state.
+    The paper's filter is `components=4, dynamics="identity"`.
+    """
+    if components is not None and components < 1:
+        raise VocalTractError("the filter needs at least one component")
+    names = driving_coils(model, recording)
+    placed = recording.moved(placement or register(model, recording))
+    mean, observation = model.observation(names)
+    observation = observation[:, :components]
+    # Coils say nothing about the rest of the state, which stays at zero: leave it out.
+    visible = np.linalg.svd(observation, full_matrices=False)[2]
+    system = StateSpace(observation @ visible.T, COIL_NOISE_MM**2, MEMORY_SECONDS, dynamics)
+    channels = np.hstack([placed.coils[name] for name in names]) - mean
+    states = kalman_filter(system, placed.times, channels, progress)
+    return Animation(model, placed, states @ visible)

@@ -1,0 +1,84 @@
+"""The Kalman filter behind the animation (Richmond and Renals 2012, section 2)."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.progress import Progress, unreported
+
+Dynamics = Literal["reverting", "identity"]
+
+GAP_SECONDS = 1.0
+"""The filter starts afresh after a pause this long."""
+
+_SETTLED = 1e-13
+_LONGEST_RUN = 8192
+
+
+@dataclass(frozen=True)
+class StateSpace:
+    """A hidden state with independent, unit-variance parts, seen through a linear map."""
+
+    observation: Floats
+    """(channels, states): what each state adds to each channel."""
+    noise_variance: float
+    """Of each channel. Raising it smooths more and follows less."""
+    memory_seconds: float
+    """How long a state takes to change by about its own spread."""
+    dynamics: Dynamics
+    """Whether an unseen state drifts back to zero or, as in the paper, stays where it is."""
+
+    def transition(self, seconds: float) -> tuple[float, float]:
+        """Return the factor on the state over this time, and the variance that it gains."""
+        if self.dynamics == "identity":
+            return 1.0, 2 * seconds / self.memory_seconds
+        factor = float(np.exp(-seconds / self.memory_seconds))
+        return factor, 1 - factor**2
+
+
+def kalman_filter(
+    system: StateSpace, times: Floats, channels: Floats, progress: Progress = unreported
+) -> Floats:
+    """Return the (samples, states) filtered means. NaN costs only that channel of that sample."""
+    size = system.observation.shape[1]
+    identity = np.eye(size)
+    seen = ~np.isnan(channels)
+    steps = np.diff(times, prepend=-np.inf).round(10)
+    changes = (steps[1:] != steps[:-1]) | (seen[1:] != seen[:-1]).any(axis=1)
+    changes[_LONGEST_RUN::_LONGEST_RUN] = True
+    states = np.empty((len(times), size))
+    state, covariance = np.zeros(size), identity
+
+    for start, stop in pairwise([0, *np.flatnonzero(changes) + 1, len(times)]):
+        progress(start, len(times))
+        afresh = steps[start] >= GAP_SECONDS
+        factor, added = (0.0, 1.0) if afresh else system.transition(steps[start])
+        observation = system.observation[seen[start]]
+        values = channels[start:stop, seen[start]]
+        noise = system.noise_variance * np.eye(len(observation))
+        for done, value in enumerate(values, 1):
+            predicted = factor**2 * covariance + added * identity
+            shared = observation @ predicted
+            gain = np.linalg.solve(shared @ observation.T + noise, shared).T
+            carry = factor * (identity - gain @ observation)
+            state = states[start + done - 1] = carry @ state + gain @ value
+            previous, covariance = covariance, predicted - gain @ shared
+            covariance = (covariance + covariance.T) / 2
+            if done < len(values) and np.abs(covariance - previous).max() < _SETTLED:
+                states[start + done : stop] = _recur(carry, state, values[done:] @ gain.T)
+                state = states[stop - 1]
+                break
+    return states
+
+
+def _recur(carry: Floats, state: Floats, inputs: Floats) -> Floats:
+    """Solve x[t] = carry @ x[t - 1] + inputs[t] in place, doubling the reach at each pass."""
+    inputs[0] += carry @ state
+    reach = 1
+    while reach < len(inputs) and np.abs(carry).max() > _SETTLED:
+        inputs[reach:] += inputs[:-reach] @ carry.T
+        carry, reach = carry @ carry, 2 * reach
+    return inputs

@@ -1,0 +1,41 @@
+"""The `vocaltract` command. Each command loads only the libraries that it needs."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+from typer.main import get_group
+
+from napari_vocaltract.cli import chain, files, study, window
+from napari_vocaltract.cli.options import new_app
+from napari_vocaltract.errors import VocalTractError
+
+app = new_app(
+    "Trace the vocal tract, model it and animate it with EMA.\n\n"
+    "With no command, `vocaltract [PATH]...` opens napari on a project, scans or recordings."
+)
+app.command("open")(window.open_window)
+app.command()(window.demo)
+app.command()(files.info)
+app.command()(files.convert)
+app.command()(chain.snap)
+app.command()(chain.normalise)
+app.add_typer(chain.fit, name="fit")
+app.command()(chain.animate)
+app.add_typer(study.app, name="study")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status: 2 for bad input, with one line to say why."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    group = get_group(app)
+    if not words or words[0] not in (*group.commands, "--help", "-h"):
+        words.insert(0, "open")
+    try:
+        return group.main(words, "vocaltract", standalone_mode=False) or 0
+    except VocalTractError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = error.format_message()
+    typer.echo(f"vocaltract: {' '.join(message.split())}", err=True)
+    return 2

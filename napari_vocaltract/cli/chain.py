@@ -1,0 +1,148 @@
+"""The chain from rough curves to an animation, one file at a time."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import napari_vocaltract as vt
+from napari_vocaltract.cli import options
+from napari_vocaltract.cli.files import at_offset, with_millimetres
+from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
+from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.wording import counted, listed
+
+fit = options.new_app("Fit a shape model to contours.")
+ContourFile = Annotated[Path, Argument(metavar="CONTOURS")]
+
+
+def snap(
+    scan_path: Annotated[Path, Argument(metavar="SCAN")],
+    rough: Annotated[Path, Argument(metavar="ROUGH")],
+    output: Output,
+    modality: options.Modality = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    offset: options.Offset = None,
+    method: options.Method = "guided",
+) -> None:
+    """Attract each rough curve, in pixels, to the edge in its frame."""
+    from napari_vocaltract.io.output import check_output
+
+    scan = at_offset(vt.open_scan(scan_path), offset)
+    check_output(output, [rough, *scan.files])
+    with blaming(scan_path), progress_bar() as progress:
+        snapped = vt.snap_contours(
+            scan,
+            _in_pixels(rough),
+            mm_per_pixel=mm_per_pixel,
+            modality=modality,
+            facing=facing,
+            method=method,
+            progress=progress,
+        )
+    vt.write_contours(output, snapped)
+
+
+def normalise(
+    file: ContourFile,
+    output: Output,
+    by: Annotated[options.By, Option(help=options.BY_HELP)] = "palate",
+    reference: Annotated[
+        int | None, Option(metavar="FRAME", help="The frame that stays. By default, the first.")
+    ] = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    figure: Annotated[
+        Path | None, Option(help="Also draw all frames before and after (.png, .svg or .pdf).")
+    ] = None,
+) -> None:
+    """Remove head movement, and print each structure's scatter before and after."""
+    from napari_vocaltract.io.output import check_output
+    from napari_vocaltract.models.alignment import NEEDS
+
+    check_output(output, [file])
+    with blaming(file):
+        contours = with_millimetres(vt.read_contours(file), mm_per_pixel, facing)
+        if figure and not contours.millimetres:
+            raise FileError(file, "is in pixels; a figure needs --mm-per-pixel and --facing")
+        alignment = vt.align(contours.shapes, by, reference)
+        if alignment.unaligned:
+            frames = listed(map(contours.frame_title, alignment.unaligned))
+            raise FileError(file, f"aligning needs {NEEDS[by]} in {frames} too")
+    aligned = alignment.apply(contours.shapes)
+    residuals = vt.alignment_residuals(contours.shapes, alignment)
+    if figure:
+        from napari_vocaltract.io.figures import alignment_figure, save_figure
+
+        check_output(figure, [file])
+        save_figure(figure, alignment_figure(contours.shapes, aligned, residuals))
+    pixels, millimetres = ({}, aligned) if contours.millimetres else (aligned, {})
+    vt.write_contours(output, replace(contours, pixels=pixels, millimetres=millimetres))
+    options.print_residuals(residuals, "mm" if millimetres else "px")
+
+
+@fit.command()
+def pca(file: ContourFile, output: Output, mm_per_pixel: Scale = None, facing: Facing = None) -> None:
+    """Resample the curves and fit the whole-tract model, labelled points included."""
+    from napari_vocaltract.io.output import check_output
+
+    check_output(output, [file])
+    with blaming(file):
+        contours = with_millimetres(vt.read_contours(file), mm_per_pixel, facing)
+        if not contours.millimetres:
+            raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
+        fitted = vt.fit_pca(contours.millimetres)
+    vt.save_model(output, fitted.model)
+    tell(fitted.notes(contours.frame_title))
+    print_model(fitted.model)
+
+
+def animate(
+    model_path: Annotated[Path, Argument(metavar="MODEL")],
+    ema: Annotated[Path, Argument(metavar="EMA")],
+    output: Annotated[Path, Option("--output", "-o", help="A table, or a film: .mp4 or .gif.")],
+    register: Annotated[
+        bool, Option(help="Find the recording's place in the model's coordinates first.")
+    ] = True,
+    shift: options.Shift = (0, 0),
+    rotate: options.Rotate = 0,
+    components: options.Components = None,
+    dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
+    rate: options.Rate = None,
+) -> None:
+    """Drive a model with a coil recording through the Kalman filter."""
+    from napari_vocaltract.animation.registration import adjusted
+    from napari_vocaltract.io.output import check_output
+
+    check_output(output, [model_path, ema])
+    model, recording = vt.load_model(model_path), vt.read_recording(ema, rate)
+    with blaming(ema), progress_bar() as progress:
+        placement = vt.register(model, recording) if register else vt.Rigid()
+        animation = vt.animate(
+            model,
+            recording,
+            adjusted(placement, model, rotate, shift),
+            components=components,
+            dynamics=dynamics,
+            progress=progress,
+        )
+        if output.suffix.lower() in (".mp4", ".gif"):
+            vt.write_film(output, animation, progress=progress)
+        else:
+            vt.write_animation(output, animation, progress)
+
+
+def print_model(model: "vt.ShapeModel") -> None:
+    shares = ", ".join(f"{share:.1%}" for share in model.explained[:6])
+    size = f"{counted(model.shapes, 'shape')}, {counted(len(model.variances), 'component')}"
+    typer.echo(f"{size}; the first explain {shares} of the variance.")
+
+
+def _in_pixels(path: Path) -> "vt.Contours":
+    contours = vt.read_contours(path)
+    if not contours.pixels:
+        raise FileError(path, "has no x_px and y_px, so nothing says where it lies on the picture")
+    return contours

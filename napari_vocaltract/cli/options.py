@@ -1,0 +1,79 @@
+"""Options and terminal output that several commands share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+from napari_vocaltract.progress import Progress
+
+if TYPE_CHECKING:
+    from napari_vocaltract.models.alignment import Residual
+
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+Scale = Annotated[float | None, Option(help="The size of a pixel, where the file does not say.")]
+Facing = Annotated[
+    Literal["left", "right"] | None, Option(help="The side of the picture that the lips are on.")
+]
+Modality = Annotated[Literal["mri", "ultrasound"] | None, Option(help="What made the pictures.")]
+Rate = Annotated[float | None, Option(help="Samples a second, where the file has no times.")]
+Offset = Annotated[
+    float | None,
+    Option("--slice", help="A volume's slice, in mm to the speaker's right of the midline."),
+]
+Method = Annotated[
+    Literal["guided", "classic"], Option(help="classic is Xu and Prince's snake with no additions.")
+]
+By = Literal["palate", "points", "palate-only"]
+BY_HELP = (
+    "palate: the palate, helped by reference points and other rigid structures. "
+    "points: reference points. palate-only: plain least squares on the palate."
+)
+Components = Annotated[
+    int | None, Option(min=1, help="The size of the filter's state. By default, every component.")
+]
+Shift = Annotated[
+    tuple[float, float], Option(metavar="X Y", help="Move the placed coils forward and up, in mm.")
+]
+Rotate = Annotated[float, Option(help="Turn the placed coils, in degrees that raise the lips.")]
+Dynamics = Literal["reverting", "identity"]
+DYNAMICS_HELP = "With no coils, the shape drifts back to the mean, or (identity) stays put."
+
+
+def new_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def tell(lines: Iterable[str]) -> None:
+    """Print notes on standard error, apart from any result."""
+    for line in lines:
+        typer.echo(line, err=True)
+
+
+def print_residuals(residuals: "list[Residual]", unit: str) -> None:
+    if residuals:
+        rows = [[f"Scatter ({unit})", *residuals[0].HEADINGS[1:]], *(r.cells() for r in residuals)]
+        for name, *figures in rows:
+            typer.echo(f"{name:28}" + "".join(f"{figure:>10}" for figure in figures))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Show progress on standard error, if that is a terminal and the work takes a while."""
+    from tqdm import tqdm
+
+    with tqdm(disable=None, leave=False, delay=0.5) as bar:
+
+        def report(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield report

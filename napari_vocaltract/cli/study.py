@@ -1,0 +1,221 @@
+"""The panel's work on a project file, as commands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import napari_vocaltract as vt
+from napari_vocaltract.cli import options
+from napari_vocaltract.cli.chain import print_model
+from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
+from napari_vocaltract.errors import blaming
+from napari_vocaltract.wording import counted
+
+if TYPE_CHECKING:
+    from napari_vocaltract.project.store import Edit
+
+app = options.new_app("Work on a project file, as the panel does. Each change can be undone.")
+
+ProjectFile = Annotated[Path, Argument(metavar="PROJECT")]
+ScanName = Annotated[str, Argument(metavar="SCAN", help="The scan's name, as `info` lists it.")]
+Speaker = Annotated[str | None, Option(help="Needed when the project has several.")]
+TracingSet = Annotated[str | None, Option("--set", help="The tracing set. By default, the first.")]
+Frame = Annotated[int, Option(help="The frame of the scan.")]
+RecordingName = Annotated[str | None, Option(help="Its name. By default, the first.")]
+
+
+@contextmanager
+def _opened(path: Path, speaker: Speaker, tracing_set: TracingSet = None) -> "Iterator[vt.Study]":
+    with vt.Project(path) as project, blaming(path):
+        yield project.study(speaker, tracing_set)
+
+
+@app.command()
+def add(
+    project: ProjectFile,
+    paths: Annotated[list[Path], Argument(metavar="PATH...")],
+    modality: Modality = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    speaker: Annotated[str | None, Option(help="The speaker; added if new.")] = None,
+    tracing_set: Annotated[str | None, Option("--set", help="The set; added if new.")] = None,
+    scan: Annotated[str | None, Option(help="The scan that contour files belong to.")] = None,
+) -> None:
+    """Add scans, coil recordings or contours. The project is made if it does not exist."""
+    from napari_vocaltract.project.opening import add_files, opened_or_created
+
+    with opened_or_created(project) as opened, blaming(project), progress_bar() as progress:
+        with opened.store.editing("Add files"):
+            study = opened.study_made_if_new(speaker, tracing_set)
+            shown = study.scans.named(scan) if scan else None
+            scans, recordings = add_files(study, paths, shown, progress)
+            study.scans.calibrate(*scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality)
+        typer.echo(f"Added {counted(len(scans), 'scan')} and {counted(len(recordings), 'recording')}.")
+    opened.close()
+
+
+@app.command("set")
+def set_scan(
+    project: ProjectFile,
+    scan: ScanName,
+    label: Annotated[str | None, Option(help="The phone.")] = None,
+    modality: Modality = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    offset: options.Offset = None,
+    speaker: Speaker = None,
+) -> None:
+    """Set a scan's label or slice, or its session's scale, facing or modality."""
+    with _opened(project, speaker) as study, study.store.editing("Describe scans"):
+        entry = study.scans.named(scan)
+        study.scans.calibrate(entry, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality)
+        if label is not None:
+            study.scans.set_label(entry, label)
+        if offset is not None:
+            study.scans.choose_slice(entry, vt.Slice(offset))
+
+
+@app.command()
+def structure(
+    project: ProjectFile,
+    name: str,
+    point: Annotated[bool, Option("--point", help="A labelled point, not a curve.")] = False,
+    steady: Annotated[bool, Option("--steady", help="It moves with the skull.")] = False,
+    on: Annotated[str | None, Option(help="The curve that the point slides along.")] = None,
+) -> None:
+    """Add a structure of your own, for all speakers."""
+    with vt.Project(project) as opened, blaming(project):
+        study = opened.study(opened.last_speaker())
+        study.add_structure(name, "point" if point else "curve", steady=steady, contour=on)
+
+
+@app.command()
+def trace(
+    project: ProjectFile,
+    scan: ScanName,
+    structure: str,
+    clicks: Annotated[list[float], Argument(metavar="X Y [X Y]...", help="In pixels.")],
+    frame: Frame = 0,
+    snap: Annotated[bool, Option(help="Attract a curve to the picture.")] = True,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Trace a curve, label a point, or place an incisor by its biting edge and root."""
+    if len(clicks) % 2:
+        raise vt.VocalTractError("every click needs an X and a Y")
+    with _opened(project, speaker, tracing_set) as study:
+        vt.trace(study, study.scans.named(scan).site(frame), structure, clicks, snap)
+
+
+@app.command("start-from")
+def start_from(
+    project: ProjectFile,
+    source: Annotated[str, Argument(metavar="FINISHED", help="The traced scan's name.")],
+    scan: ScanName,
+    source_frame: Annotated[int, Option(help="The frame of the finished scan.")] = 0,
+    frame: Frame = 0,
+    snap: Annotated[bool, Option(help="Attract the curves to the picture.")] = True,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Start a scan from a finished one."""
+    with _opened(project, speaker, tracing_set) as study:
+        site = study.scans.named(scan).site(frame)
+        with study.store.editing(f"Start from {source}", site):
+            vt.start_from(study, study.scans.named(source).site(source_frame), site)
+            if snap:
+                vt.snap_tracings(study, site)
+
+
+@app.command()
+def align(
+    project: ProjectFile,
+    by: Annotated[options.By | None, Option(help=options.BY_HELP)] = None,
+    reference: Annotated[str | None, Option(metavar="SCAN", help="The scan that stays.")] = None,
+    frame: Frame = 0,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Find the head movements. The tracings stay as they are."""
+    with _opened(project, speaker, tracing_set) as study:
+        site = study.scans.named(reference).site(frame) if reference else None
+        aligned = vt.align_study(study, by, site)
+    tell(aligned.notes)
+    options.print_residuals(aligned.residuals, "mm")
+
+
+@app.command()
+def fit(project: ProjectFile, speaker: Speaker = None, tracing_set: TracingSet = None) -> None:
+    """Build the whole-tract model, aligning first if that is needed."""
+    with _opened(project, speaker, tracing_set) as study:
+        fitted = vt.fit_study(study)
+    tell(fitted.notes)
+    print_model(fitted.model)
+
+
+@app.command()
+def place(
+    project: ProjectFile,
+    recording: RecordingName = None,
+    shift: options.Shift = (0, 0),
+    rotate: options.Rotate = 0,
+    components: options.Components = None,
+    dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Place a recording's session in the model, from the automatic guess, and set the filter."""
+    from napari_vocaltract.animation.registration import adjusted
+    from napari_vocaltract.project import results
+
+    with _opened(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
+        entry, model = study.recordings.named(recording), results.current_model(study)
+        guess = results.automatic_placement(study, entry, model)
+        vt.place_recording(study, entry, model, adjusted(guess, model.model, rotate, shift))
+        results.set_filter_settings(study, results.FilterSettings(components, dynamics))
+
+
+@app.command()
+def export(
+    project: ProjectFile,
+    what: Literal[
+        "tracings",
+        "aligned",
+        "model",
+        "film",
+        "animation",
+        "alignment-figure",
+        "model-figure",
+        "placement-figure",
+    ],
+    output: Output,
+    recording: RecordingName = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Write a table, the model, a film or a figure. What is out of date is made afresh."""
+    with _opened(project, speaker, tracing_set) as study, progress_bar() as progress:
+        entry = study.recordings.named(recording) if recording else None
+        tell(vt.export(study, what, output, entry, progress))
+
+
+@app.command()
+def undo(project: ProjectFile) -> None:
+    """Take back the last change, whether made here or in the panel."""
+    with vt.Project(project) as opened:
+        _report("undo", opened.undo())
+
+
+@app.command()
+def redo(project: ProjectFile) -> None:
+    """Make the last undone change again."""
+    with vt.Project(project) as opened:
+        _report("redo", opened.redo())
+
+
+def _report(verb: str, edit: "Edit | None") -> None:
+    typer.echo(f"{verb.title()}: {edit.name}" if edit else f"Nothing to {verb}.")

@@ -1,0 +1,76 @@
+"""Commands that open napari."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from napari_vocaltract.cli.options import Facing, Modality, Scale, progress_bar
+from napari_vocaltract.errors import FileError, VocalTractError, blaming
+
+if TYPE_CHECKING:
+    from napari_vocaltract.project.opening import Opening
+
+
+def open_window(
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...")] = None,
+    project: Annotated[
+        Path | None, Option(help="The project to keep the work in; made if it does not exist.")
+    ] = None,
+    modality: Modality = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+) -> None:
+    """Open napari with the panel, on a project, scans or recordings."""
+    for path in paths or ():
+        if not path.exists():
+            raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
+    if not _has_display():
+        raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
+    from napari_vocaltract.project.opening import Opening, open_paths
+
+    with progress_bar() as progress:
+        opening = open_paths(paths, project, progress) if paths or project else Opening()
+    if opening.study:
+        opening.study.scans.calibrate(
+            *opening.scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
+        )
+    _show(opening)
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Open no window, and write the results here.")
+    ] = None,
+) -> None:
+    """Open the sample study or, with no display, write its film, figures and tables."""
+    if out is None and _has_display():
+        from napari_vocaltract.project.opening import open_paths
+        from napari_vocaltract.project.sample import library_sample
+
+        _show(open_paths([library_sample()]))
+        return
+    from napari_vocaltract.project.sample import write_sample_results
+
+    folder = out or Path("demo-output")
+    with blaming(folder), progress_bar() as progress:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in write_sample_results(folder, progress):
+            typer.echo(f"Wrote {path.resolve()}")
+
+
+def _has_display() -> bool:
+    named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.platform in ("win32", "darwin") or bool(named)
+
+
+def _show(opening: "Opening") -> None:
+    try:
+        from napari_vocaltract.gui.plugin import run
+    except ImportError as error:
+        advice = "install the package's `qt` extra, or on Linux run `make demo`"
+        raise VocalTractError(f"Qt did not load ({error}); {advice}") from error
+    run(opening)

@@ -1,0 +1,177 @@
+"""The contour table: one row a point."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from napari_vocaltract.anatomy import standard_name
+from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.errors import FileError
+from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.types import Floats, Shapes
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.text_table import TextTable, read_table, write_table
+from napari_vocaltract.progress import Progress, unreported
+
+_SAMPLES_A_PART = 2000
+
+
+@dataclass(frozen=True)
+class Contours:
+    """Shapes by frame, in pixels, in millimetres or in both, and what is known of each frame."""
+
+    pixels: Shapes = field(default_factory=dict)
+    millimetres: Shapes = field(default_factory=dict)
+    confidence: Shapes = field(default_factory=dict)
+    """One value a point, from 0 to 1."""
+    times: Mapping[int, float] = field(default_factory=dict)
+    scans: Mapping[int, str] = field(default_factory=dict)
+    labels: Mapping[int, str] = field(default_factory=dict)
+    scan_frames: Mapping[int, int] = field(default_factory=dict)
+    """Each frame's number within its own scan, where the frames are those of a study."""
+
+    @property
+    def shapes(self) -> Shapes:
+        """The millimetres if there are any, or else the pixels."""
+        return self.millimetres or self.pixels
+
+    def frame_title(self, frame: int) -> str:
+        name = self.scans.get(frame) or self.labels.get(frame)
+        return f"frame {frame} ({name})" if name else f"frame {frame}"
+
+    def calibrated(self, calibration: Calibration) -> "Contours":
+        """Return the same contours with millimetres worked out from the pixels."""
+        millimetres = {frame: calibration.shape_to_mm(s) for frame, s in self.pixels.items()}
+        return replace(self, millimetres=millimetres)
+
+
+def is_contour_header(columns: set[str]) -> bool:
+    return {"frame", "structure"} <= columns
+
+
+def read_contour_table(path: PathLike) -> Contours:
+    """Read a contour table. A row with no coordinates is a point that was not seen."""
+    wanted = "a contour table, which has the columns frame, structure, point and coordinates"
+    return parse_contour_table(read_table(path, is_contour_header, wanted))
+
+
+def parse_contour_table(table: TextTable) -> Contours:
+    pairs = _coordinates(table)
+    frames = table.indices("frame")
+    points = table.indices("point") if "point" in table else np.arange(len(frames))
+    written = table.texts("structure")
+    table.refuse((written == "").to_numpy(), "structure", "is empty")
+    spellings = {text: standard_name(text) for text in written.unique(maintain_order=True)}
+    names = list(dict.fromkeys(spellings.values()))
+    codes = written.replace_strict({k: names.index(v) for k, v in spellings.items()}).to_numpy()
+
+    rows = np.lexsort((points, codes, frames))
+    rows = rows[np.isfinite(next(iter(pairs.values()))[rows, 0])]
+    starts_curve = (np.diff(frames[rows], prepend=-1) != 0) | (np.diff(codes[rows], prepend=0) != 0)
+    repeated = np.zeros(len(frames), bool)
+    repeated[rows] = ~starts_curve & (np.diff(points[rows], prepend=0) == 0)
+    if "point" in table:
+        table.refuse(repeated, "point", "stands twice in one frame and structure")
+    starts = np.flatnonzero(starts_curve)
+    firsts = rows[starts]
+
+    def by_frame(values: Floats) -> Shapes:
+        shapes: dict[int, dict[str, Floats]] = {}
+        curves = np.split(values[rows], starts[1:])
+        for frame, code, curve in zip(frames[firsts].tolist(), codes[firsts], curves, strict=True):
+            shapes.setdefault(frame, {})[names[code]] = curve
+        return shapes
+
+    def of_frames(values: pl.Series) -> dict:
+        known = zip(frames[firsts].tolist(), values.gather(firsts), strict=True)
+        return {frame: value for frame, value in known if value not in (None, "")}
+
+    return Contours(
+        by_frame(pairs["px"]) if "px" in pairs else {},
+        by_frame(pairs["mm"]) if "mm" in pairs else {},
+        by_frame(table.numbers("confidence")) if "confidence" in table else {},
+        of_frames(pl.Series(table.numbers("time"), nan_to_null=True)) if "time" in table else {},
+        of_frames(table.texts("scan")) if "scan" in table else {},
+        of_frames(table.texts("label")) if "label" in table else {},
+        of_frames(pl.Series(table.indices("scan_frame"))) if "scan_frame" in table else {},
+    )
+
+
+def _coordinates(table: TextTable) -> dict[str, Floats]:
+    """Return the pairs of columns that hold every point of the table."""
+    pairs = {}
+    for unit in ("px", "mm"):
+        x, y = f"x_{unit}", f"y_{unit}"
+        if x in table and y in table:
+            pairs[unit] = np.column_stack([table.numbers(x), table.numbers(y)])
+            for column, mine, other in ((x, *pairs[unit].T), (y, *pairs[unit].T[::-1])):
+                table.refuse(np.isnan(mine) & ~np.isnan(other), column, "is missing from its pair")
+    if not pairs:
+        raise FileError(table.path, "has neither x_px and y_px nor x_mm and y_mm columns")
+    filled = {unit: ~np.isnan(pair[:, 0]) for unit, pair in pairs.items()}
+    seen = np.any(list(filled.values()), axis=0)
+    if not seen.any():
+        raise FileError(table.path, "has no coordinates in any row")
+    whole = {unit: pair for unit, pair in pairs.items() if filled[unit][seen].all()}
+    if not whole:
+        raise FileError(table.path, "has some points in pixels only, others in millimetres only")
+    return whole
+
+
+def write_contours(path: PathLike, contours: Contours) -> None:
+    """Write a contour table."""
+    shapes = contours.shapes
+    keys = [(frame, name) for frame in sorted(shapes) for name in shapes[frame]]
+    counts = np.array([len(shapes[frame][name]) for frame, name in keys])
+    curve = np.repeat(np.arange(len(keys)), counts)
+    columns = {
+        "frame": np.array([frame for frame, _ in keys])[curve],
+        "structure": pl.Series([name for _, name in keys]).gather(curve),
+        "point": np.arange(len(curve)) - (np.cumsum(counts) - counts)[curve],
+    }
+    for unit, source in (("px", contours.pixels), ("mm", contours.millimetres)):
+        if source:
+            points = np.concatenate([source[frame][name] for frame, name in keys], dtype=float)
+            columns[f"x_{unit}"], columns[f"y_{unit}"] = points.T
+    if contours.confidence:
+        values = [contours.confidence[frame][name] for frame, name in keys]
+        columns["confidence"] = np.concatenate(values, dtype=float)
+    notes: dict[str, Mapping] = {
+        "time": contours.times,
+        "scan": contours.scans,
+        "scan_frame": contours.scan_frames,
+        "label": contours.labels,
+    }
+    for column, known in notes.items():
+        if known:
+            columns[column] = pl.Series([known.get(frame) for frame, _ in keys]).gather(curve)
+    write_table(path, [pl.DataFrame(columns)])
+
+
+def write_animation(path: PathLike, animation: Animation, progress: Progress = unreported) -> None:
+    """Write every structure of every sample as a contour table, in bounded memory."""
+    model = animation.model
+    structures = pl.Series(np.repeat(model.names, model.counts))
+    points = np.concatenate([np.arange(count) for count in model.counts])
+
+    def parts() -> Iterator[pl.DataFrame]:
+        for start in range(0, len(animation.times), _SAMPLES_A_PART):
+            progress(start, len(animation.times))
+            samples = np.arange(start, min(start + _SAMPLES_A_PART, len(animation.times)))
+            x, y = model.points(animation.weights[samples]).reshape(-1, 2).T
+            place = np.tile(np.arange(len(points)), len(samples))
+            frames = np.repeat(samples, len(points))
+            yield pl.DataFrame(
+                {
+                    "frame": frames,
+                    "structure": structures.gather(place),
+                    "point": points[place],
+                    "x_mm": x.round(4),
+                    "y_mm": y.round(4),
+                    "time": animation.times[frames],
+                }
+            )
+
+    write_table(path, parts())

@@ -1,0 +1,36 @@
+"""One colour for each structure, in the viewer, figures and films."""
+
+from zlib import crc32
+
+# Okabe and Ito's colours, which stay apart for colour-blind eyes; neighbours never share one.
+ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
+BLUE, VERMILION, PURPLE, WHITE = "#0072B2", "#D55E00", "#CC79A7", "#FFFFFF"
+
+COIL = WHITE
+_COLOURS = {
+    "upper_lip": PURPLE,
+    "lower_lip": PURPLE,
+    "jaw": YELLOW,
+    "chin": SKY,
+    "neck": GREEN,
+    "upper_incisor": "#BBBBBB",
+    "lower_incisor": "#BBBBBB",
+    "hard_palate": SKY,
+    "velum": GREEN,
+    "tongue": ORANGE,
+    "epiglottis": PURPLE,
+    "pharynx_wall": SKY,
+}
+_OTHERS = (VERMILION, YELLOW, GREEN, SKY, PURPLE, ORANGE)
+
+
+def colour_of(name: str, is_point: bool = False) -> str:
+    """Return a structure's colour as #RRGGBB."""
+    if is_point:
+        return YELLOW
+    return _COLOURS.get(name) or _OTHERS[crc32(name.encode()) % len(_OTHERS)]
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return red, green, blue

@@ -1,0 +1,57 @@
+"""Making shapes comparable point by point."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_vocaltract.anatomy import STRUCTURES, Structure, structure_for
+from napari_vocaltract.geometry.curves import oriented_like, resample
+from napari_vocaltract.geometry.types import Floats, Mask, Shapes
+
+
+@dataclass(frozen=True)
+class Stack:
+    """One structure in every shape, resampled to its fixed count and running the same way."""
+
+    structure: Structure
+    points: Floats
+    """(shapes, count, 2), NaN for a shape that lacks the structure."""
+
+    @property
+    def present(self) -> Mask:
+        return ~np.isnan(self.points[:, 0, 0])
+
+
+def describe_structures(
+    shapes: Shapes, known: Mapping[str, Structure] | None = None
+) -> dict[str, Structure]:
+    """Describe every structure that the shapes hold, the built-in ones first."""
+    sizes: dict[str, int] = {}
+    for shape in shapes.values():
+        for name, points in shape.items():
+            sizes[name] = max(sizes.get(name, 0), len(points))
+    names = [name for name in dict.fromkeys([*STRUCTURES, *sizes]) if name in sizes]
+    return {name: (known or {}).get(name) or structure_for(name, sizes[name]) for name in names}
+
+
+def stack_structure(shapes: Shapes, structure: Structure) -> Stack:
+    """Resample one structure in every shape. Curves take the direction of the majority."""
+    points = np.full((len(shapes), structure.count, 2), np.nan)
+    first = None
+    agreement = 0
+    for row, shape in enumerate(shapes.values()):
+        traced = shape.get(structure.name)
+        if traced is None or (len(traced) == 1) != (structure.count == 1):
+            continue
+        even = traced if structure.count == 1 else resample(traced, structure.count)
+        first = even if first is None else first
+        points[row] = oriented = oriented_like(even, first)
+        agreement += 1 if oriented is even else -1
+    return Stack(structure, points if agreement >= 0 else points[:, ::-1])
+
+
+def stack_shapes(shapes: Shapes, known: Mapping[str, Structure] | None = None) -> dict[str, Stack]:
+    """Resample every structure of every shape."""
+    structures = describe_structures(shapes, known)
+    return {name: stack_structure(shapes, structure) for name, structure in structures.items()}

@@ -1,0 +1,155 @@
+"""The linear model of the whole tract (Richmond and Renals 2012, section 3.3)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from napari_vocaltract.anatomy import Structure
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats, Shape, Shapes
+from napari_vocaltract.models.correspondence import Stack, stack_shapes
+from napari_vocaltract.wording import listed
+
+MAX_COMPONENTS = 40
+_TRACING_NOISE_MM = 1.0
+
+
+@dataclass(frozen=True)
+class ShapeModel:
+    """Principal components of contours and labelled points together, in millimetres."""
+
+    names: tuple[str, ...]
+    counts: tuple[int, ...]
+    """How many of the points belong to each name."""
+    mean: Floats
+    """(points, 2)"""
+    components: Floats
+    """(components, points, 2), each of unit length."""
+    variances: Floats
+    total_variance: float
+    shapes: int
+    """How many shapes it was fitted to."""
+
+    def __post_init__(self) -> None:
+        arrays = (self.mean, self.components, self.variances)
+        if not (
+            len(set(self.names)) == len(self.counts) == len(self.names)
+            and min(self.counts) > 0
+            and self.mean.shape == (sum(self.counts), 2)
+            and self.components.shape == (len(self.variances), *self.mean.shape)
+            and all(np.isfinite(array).all() for array in arrays)
+            and min(self.variances.min(), self.total_variance) > 0
+        ):
+            raise ValueError("the model's arrays do not fit together")
+
+    @property
+    def explained(self) -> Floats:
+        """Each component's share of the variance."""
+        return self.variances / self.total_variance
+
+    @property
+    def labelled_points(self) -> list[str]:
+        return [name for name, count in zip(self.names, self.counts, strict=True) if count == 1]
+
+    @cached_property
+    def _rows(self) -> dict[str, slice]:
+        ends = zip(self.names, self.counts, np.cumsum(self.counts), strict=True)
+        return {name: slice(end - count, end) for name, count, end in ends}
+
+    @cached_property
+    def _modes(self) -> Floats:
+        return self.components * np.sqrt(self.variances)[:, None, None]
+
+    def points(self, weights: Floats) -> Floats:
+        """Return (..., points, 2) for weights of the first components, in standard deviations."""
+        return self.mean + np.tensordot(weights, self._modes[: weights.shape[-1]], axes=1)
+
+    def shape(self, weights: Sequence[float] | Floats = ()) -> Shape:
+        """Return the structures for one set of weights. With none it is the mean shape."""
+        points = self.points(np.asarray(weights, float))
+        return {name: points[rows] for name, rows in self._rows.items()}
+
+    def observation(self, names: Sequence[str]) -> tuple[Floats, Floats]:
+        """Return the named points' mean x, y, x, y, ... and the matrix from weights to them."""
+        rows = [self._rows[name].start for name in names]
+        return self.mean[rows].ravel(), self._modes[:, rows].reshape(len(self.variances), -1).T
+
+
+@dataclass(frozen=True)
+class ModelFit:
+    """A model, and the frames that lacked each structure."""
+
+    model: ShapeModel
+    estimated: Mapping[str, Sequence[int]]
+    """Structures that these frames lacked, and that were estimated from the other frames."""
+    left_out: Mapping[str, Sequence[int]]
+    """Structures that too many frames lacked to be modelled."""
+
+    def notes(self, title: Callable[[int], str] = "frame {}".format) -> list[str]:
+        """Return a sentence for each structure that some frame lacks."""
+        outcomes = (
+            (self.estimated, "it is estimated there from the other structures"),
+            (self.left_out, "it is left out of the model"),
+        )
+        return [
+            f"No {name} in {listed(map(title, frames))}: {outcome}."
+            for lacking, outcome in outcomes
+            for name, frames in lacking.items()
+        ]
+
+
+def fit_pca(shapes: Shapes, structures: Mapping[str, Structure] | None = None) -> ModelFit:
+    """Resample the curves of aligned shapes, in millimetres, and find their principal components.
+
+    A structure is modelled when at least half of the shapes, and at least two, have it.
+    """
+    if len(shapes) < 2:
+        raise VocalTractError(f"a model needs at least 2 traced frames, not {len(shapes)}")
+    frames = np.array(list(shapes))
+    stacks = stack_shapes(shapes, structures)
+    lacking = {name: frames[~s.present].tolist() for name, s in stacks.items()}
+    kept = {name: s for name, s in stacks.items() if s.present.sum() >= max(2, len(frames) / 2)}
+    if not kept:
+        raise VocalTractError("no structure is traced in at least half of the frames")
+    rows = _completed(list(kept.values()))
+    mean = rows.mean(axis=0)
+    _, spreads, components = np.linalg.svd(rows - mean, full_matrices=False)
+    variances = spreads**2 / (len(rows) - 1)
+    count = min(int((variances > 1e-10).sum()), MAX_COMPONENTS)
+    if not count:
+        raise VocalTractError("all the frames have the same shape, so there is nothing to model")
+    # The sign of a singular vector is arbitrary; fix it so that sliders keep their sense.
+    largest = np.take_along_axis(components, np.abs(components).argmax(axis=1)[:, None], axis=1)
+    model = ShapeModel(
+        tuple(kept),
+        tuple(stack.structure.count for stack in kept.values()),
+        mean.reshape(-1, 2),
+        (components * np.sign(largest))[:count].reshape(count, -1, 2),
+        variances[:count],
+        float(variances.sum()),
+        len(rows),
+    )
+    return ModelFit(
+        model,
+        {name: lacking[name] for name in kept if lacking[name]},
+        {name: lacking[name] for name in stacks if name not in kept},
+    )
+
+
+def _completed(stacks: list[Stack]) -> Floats:
+    """Return a row a shape, with each gap predicted from the rest by ridge regression."""
+    rows = np.hstack([stack.points.reshape(len(stack.points), -1) for stack in stacks])
+    missing = np.isnan(rows)
+    mean = np.nanmean(rows, axis=0)
+    centred = np.where(missing, 0, rows - mean)
+    completed = centred + mean
+    for gaps in np.unique(missing[missing.any(axis=1)], axis=0):
+        lacking = (missing == gaps).all(axis=1)
+        examples = centred[~missing[:, gaps].all(axis=1)]
+        known = examples[:, ~gaps]
+        ridge = len(examples) * _TRACING_NOISE_MM**2 * np.eye(known.shape[1])
+        slopes = np.linalg.solve(known.T @ known + ridge, known.T @ examples[:, gaps])
+        completed[np.ix_(lacking, gaps)] += centred[lacking][:, ~gaps] @ slopes
+    return completed

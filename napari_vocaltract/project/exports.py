@@ -1,0 +1,91 @@
+"""Everything that a study can write."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.io.contour_table import write_animation, write_contours
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.model_file import save_model
+from napari_vocaltract.io.output import check_output
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project import results
+from napari_vocaltract.project.paths import resolved
+from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.study import Study
+from napari_vocaltract.wording import listed
+
+Export = Literal[
+    "tracings",
+    "aligned",
+    "model",
+    "film",
+    "animation",
+    "alignment-figure",
+    "model-figure",
+    "placement-figure",
+]
+
+
+def export(
+    study: Study,
+    what: Export,
+    path: PathLike,
+    recording: RecordingEntry | None = None,
+    progress: Progress = unreported,
+) -> list[str]:
+    """Write one product of the study, and return notes on any scan that it lacks or estimates.
+
+    An alignment or a model that is out of date is made afresh.
+    The film, the animation and the placement figure are of `recording`, by default the first.
+    """
+    if what not in get_args(Export):
+        raise VocalTractError(f"a study exports {listed(get_args(Export))}, not {what}")
+    check_output(path, _inputs_near(study, Path(path).resolve()))
+    if what == "tracings":
+        write_contours(path, study.contours())
+    elif what == "aligned":
+        write_contours(path, results.aligned_contours(study))
+    elif what == "model":
+        save_model(path, results.current_model(study).model)
+    elif what in ("animation", "film"):
+        entry, model = recording or study.recordings.named(None), results.current_model(study)
+        animation = results.animate_study(study, entry, model, progress)
+        if what == "animation":
+            write_animation(path, animation, progress)
+        else:
+            from napari_vocaltract.io.film import write_film  # PyAV is slow to load.
+
+            write_film(path, animation, results.backdrop(study, model), progress)
+    else:
+        _export_figure(study, what, path, recording)
+    if what == "tracings":
+        return []
+    aligned_only = what in ("aligned", "alignment-figure")
+    return (results.current_alignment if aligned_only else results.current_model)(study).notes
+
+
+def _export_figure(
+    study: Study, what: Export, path: PathLike, recording: RecordingEntry | None
+) -> None:
+    from napari_vocaltract.io import figures  # Matplotlib is slow to load.
+
+    if what == "alignment-figure":
+        aligned, before = results.current_alignment(study), study.contours().millimetres
+        figure = figures.alignment_figure(before, aligned.alignment.apply(before), aligned.residuals)
+    elif what == "model-figure":
+        figure = figures.model_figure(results.current_model(study).model)
+    else:
+        animation = results.animate_study(study, recording or study.recordings.named(None))
+        figure = figures.placement_figure(animation.model, animation.recording)
+    figures.save_figure(path, figure)
+
+
+def _inputs_near(study: Study, path: Path) -> list[Path]:
+    """Return the project's own files that `path` could be."""
+    stored = study.store.rows("SELECT path FROM recording")
+    inputs = [resolved(row["path"], study.store.path) for row in stored]
+    for scan in study.scans.all():
+        if path.exists() and scan.path.exists() and path.parent in (scan.path, scan.path.parent):
+            inputs += study.scans.open(scan).files
+    return inputs

@@ -1,0 +1,250 @@
+"""A study's alignment, model and placed recordings, and whether they are up to date."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any
+
+from napari_vocaltract.animation.animate import Animation, animate
+from napari_vocaltract.animation.kalman import Dynamics
+from napari_vocaltract.animation.registration import register
+from napari_vocaltract.errors import VocalTractError, blaming
+from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.types import Picture
+from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.io.model_file import model_from_bytes, model_to_bytes
+from napari_vocaltract.models.alignment import (
+    NEEDS,
+    Alignment,
+    Basis,
+    Residual,
+    align,
+    alignment_residuals,
+)
+from napari_vocaltract.models.pca import ShapeModel, fit_pca
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.study import Study
+from napari_vocaltract.wording import listed
+
+_MOST_REGISTERED = 20
+
+
+@dataclass(frozen=True)
+class StudyAlignment:
+    """An alignment of the study's traced pictures, under their frame numbers in the study."""
+
+    alignment: Alignment
+    reference: Site
+    residuals: list[Residual]
+    notes: list[str]
+    up_to_date: bool
+
+
+@dataclass(frozen=True)
+class StudyModel:
+    """A model in the millimetres of its reference picture."""
+
+    model: ShapeModel
+    reference: Site
+    calibration: Calibration
+    notes: list[str]
+    up_to_date: bool
+
+    @property
+    def coordinates(self) -> str:
+        """The name of its coordinate frame."""
+        return ":".join(map(str, ["picture", *self.reference, *astuple(self.calibration)]))
+
+
+@dataclass(frozen=True)
+class FilterSettings:
+    components: int | None = None
+    dynamics: Dynamics = "reverting"
+
+
+def align_study(study: Study, by: Basis | None = None, reference: Site | None = None) -> StudyAlignment:
+    """Find and store the head movements. What is not given stays as it was last time."""
+    pictures = {picture.site: picture for picture in study.traced_pictures()}
+    titles = {picture.number: picture.title for picture in pictures.values()}
+    if reference and reference not in pictures:
+        raise VocalTractError("the reference picture has no tracings")
+    last = stored_alignment(study)
+    by = by or (last.alignment.by if last else "palate")
+    reference = reference or (last.reference if last else None)
+    home = pictures.get(reference) if reference else None
+    shapes, structures = _millimetres(study).millimetres, study.structures()
+    alignment = align(shapes, by, home.number if home else None, structures)
+    left_out = listed(titles[number] for number in alignment.unaligned)
+    untraced = {scan.id: scan.name for scan in study.scans.all()}
+    for picture in pictures.values():
+        untraced.pop(picture.scan.id, None)
+    notes = [f"Left out, for lack of {NEEDS[by]}: {left_out}."] if left_out else []
+    notes += [f"Not traced yet: {listed(untraced.values())}."] if untraced else []
+    details = {
+        "by": by,
+        "number": alignment.reference,
+        "movements": [(number, *astuple(m)) for number, m in alignment.movements.items()],
+        "used": alignment.used,
+        "unaligned": alignment.unaligned,
+        "reference": next(s for s, p in pictures.items() if p.number == alignment.reference),
+        "residuals": [astuple(r) for r in alignment_residuals(shapes, alignment, structures)],
+        "notes": notes,
+    }
+    _store(study, "alignment", "Align", str(study.revision), details)
+    return _alignment(details, up_to_date=True)
+
+
+def stored_alignment(study: Study) -> StudyAlignment | None:
+    row = _find(study, "alignment")
+    return row and _alignment(json.loads(row["details"]), row["inputs"] == str(study.revision))
+
+
+def current_alignment(study: Study) -> StudyAlignment:
+    """Return the stored alignment, or make it afresh if the tracings have changed."""
+    found = stored_alignment(study)
+    return found if found and found.up_to_date else align_study(study)
+
+
+def aligned_contours(study: Study) -> Contours:
+    """Return the tracings with head movement removed, in millimetres."""
+    contours = _millimetres(study)
+    aligned = current_alignment(study).alignment.apply(contours.millimetres)
+    return replace(contours, pixels={}, millimetres=aligned)
+
+
+def fit_study(study: Study) -> StudyModel:
+    """Fit and store the model, aligning first if that is needed."""
+    with study.store.editing("Build model"):
+        aligned = current_alignment(study)
+        pictures = {picture.number: picture for picture in study.traced_pictures()}
+        fit = fit_pca(aligned_contours(study).millimetres, study.structures())
+        calibration = pictures[aligned.alignment.reference].scan.calibration()
+        notes = aligned.notes + fit.notes(lambda number: pictures[number].title)
+        details = {"reference": aligned.reference, "calibration": astuple(calibration), "notes": notes}
+        _store(study, "model", "", _model_inputs(study), details, model_to_bytes(fit.model))
+    return StudyModel(fit.model, aligned.reference, calibration, notes, up_to_date=True)
+
+
+def stored_model(study: Study) -> StudyModel | None:
+    if not (row := _find(study, "model")):
+        return None
+    details = json.loads(row["details"])
+    with blaming(study.store.path):
+        model = model_from_bytes(row["arrays"])
+    return StudyModel(
+        model,
+        Site(*details["reference"]),
+        Calibration(*details["calibration"]),
+        details["notes"],
+        row["inputs"] == _model_inputs(study),
+    )
+
+
+def current_model(study: Study) -> StudyModel:
+    """Return the stored model, or fit it afresh if its tracings or alignment have changed."""
+    found = stored_model(study)
+    return found if found and found.up_to_date else fit_study(study)
+
+
+def backdrop(study: Study, model: StudyModel) -> tuple[Picture, Calibration] | None:
+    """Return the picture that the model lies on, unless its scan has left the study."""
+    scan = study.scans.of_view(model.reference.view)
+    return scan and (study.scans.open(scan).frame(model.reference.frame), model.calibration)
+
+
+def stored_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid | None:
+    """Return the movement that the user chose from a recording's session to the model."""
+    row = study.store.find("transform", source=entry.coordinates, target=model.coordinates)
+    return row and Rigid(row["degrees"], row["x"], row["y"])
+
+
+def automatic_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
+    """Guess where a session lies in the model, from its first recordings together."""
+    session = [each for each in study.recordings.all() if each.session == entry.session]
+    with blaming(entry.path):
+        return register(model.model, *map(study.recordings.open, session[:_MOST_REGISTERED]))
+
+
+def placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
+    return stored_placement(study, entry, model) or automatic_placement(study, entry, model)
+
+
+def place_recording(study: Study, entry: RecordingEntry, model: StudyModel, movement: Rigid | None) -> None:
+    """Store where a recording's whole session lies in the model. None makes it automatic again."""
+    key = {"source": entry.coordinates, "target": model.coordinates}
+    with study.store.editing("Place coils"):
+        study.store.delete("transform", **key)
+        if movement:
+            study.store.insert("transform", **key, **asdict(movement))
+
+
+def filter_settings(study: Study) -> FilterSettings:
+    row = _find(study, "filter")
+    return FilterSettings(**json.loads(row["details"])) if row else FilterSettings()
+
+
+def set_filter_settings(study: Study, settings: FilterSettings) -> None:
+    _store(study, "filter", "Change filter", "", asdict(settings))
+
+
+def animate_study(
+    study: Study,
+    entry: RecordingEntry,
+    model: StudyModel | None = None,
+    progress: Progress = unreported,
+) -> Animation:
+    """Drive the study's model with one of its recordings, as placed."""
+    model, settings = model or current_model(study), filter_settings(study)
+    with blaming(entry.path):
+        return animate(
+            model.model,
+            study.recordings.open(entry),
+            placement(study, entry, model),
+            components=settings.components,
+            dynamics=settings.dynamics,
+            progress=progress,
+        )
+
+
+def _millimetres(study: Study) -> Contours:
+    for picture in study.traced_pictures():
+        picture.scan.calibration()  # Raises, naming the scan that has no scale.
+    return study.contours()
+
+
+def _model_inputs(study: Study) -> str:
+    aligned = stored_alignment(study)
+    return json.dumps([study.revision, aligned and (aligned.alignment.by, aligned.reference)])
+
+
+def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
+    alignment = Alignment(
+        details["by"],
+        details["number"],
+        {number: Rigid(*movement) for number, *movement in details["movements"]},
+        tuple(details["used"]),
+        tuple(details["unaligned"]),
+    )
+    residuals = [Residual(*fields) for fields in details["residuals"]]
+    reference = Site(*details["reference"])
+    return StudyAlignment(alignment, reference, residuals, details["notes"], up_to_date)
+
+
+def _key(study: Study, kind: str) -> dict[str, Any]:
+    return {"speaker": study.speaker, "tracing_set": study.tracing_set, "kind": kind}
+
+
+def _find(study: Study, kind: str) -> Any:
+    return study.store.find("result", **_key(study, kind))
+
+
+def _store(
+    study: Study, kind: str, action: str, inputs: str, details: object, arrays: bytes | None = None
+) -> None:
+    with study.store.editing(action):
+        study.store.put(
+            "result", _key(study, kind), inputs=inputs, details=json.dumps(details), arrays=arrays
+        )

@@ -1,0 +1,252 @@
+"""A speaker's scans, their sessions and their views."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from sqlite3 import Row
+
+from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.errors import FileError, VocalTractError
+from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_scale
+from napari_vocaltract.geometry.plane import Plane
+from napari_vocaltract.geometry.slice_choice import Slice
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.scans import Scan, find_scans, fingerprint, open_scan
+from napari_vocaltract.io.slices import cut
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.paths import resolved, stored
+from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.wording import counted, listed
+
+_KEPT_OPEN = 6
+_ENTRIES = """
+    SELECT recording.*, view.id AS view_id, plane, slice, modality, mm_per_pixel, facing
+    FROM view JOIN recording ON recording.id = view.recording
+    JOIN session ON session.id = recording.session"""
+
+
+@dataclass(frozen=True)
+class ScanEntry:
+    """What the project knows of a scan in one view, without opening its file."""
+
+    id: int
+    session: int
+    view: int
+    path: Path
+    fingerprint: str
+    name: str
+    label: str
+    frames: int
+    modality: Modality | None
+    mm_per_pixel: float | None
+    facing: Facing | None
+    plane: Plane | None
+    slice: Slice | None
+
+    def site(self, frame: int = 0) -> Site:
+        if not 0 <= frame < self.frames:
+            raise VocalTractError(f"{self.name} has no frame {frame}, only 0 to {self.frames - 1}")
+        return Site(self.view, frame)
+
+    def title(self, frame: int) -> str:
+        return self.name if self.frames == 1 else f"{self.name} frame {frame}"
+
+    @property
+    def unknown(self) -> list[str]:
+        """What the user has yet to say about the scan."""
+        facts = {"scale": self.mm_per_pixel, "facing": self.facing, "modality": self.modality}
+        return [fact for fact, value in facts.items() if value is None]
+
+    def calibration(self) -> Calibration:
+        if self.mm_per_pixel is None or self.facing is None:
+            lacking = listed(fact for fact in self.unknown if fact != "modality")
+            raise VocalTractError(f"set the {lacking} of {self.name} first")
+        return Calibration(self.mm_per_pixel, self.facing)
+
+
+class Scans:
+    """The scans of one speaker, in the order in which they were added."""
+
+    def __init__(self, store: Store, speaker: int) -> None:
+        self._store, self._speaker = store, speaker
+        self._open: OrderedDict[int, Scan] = OrderedDict()
+
+    def all(self) -> list[ScanEntry]:
+        query = f"{_ENTRIES} WHERE speaker = ? AND recording.view = view.id ORDER BY recording.id"
+        return [self._entry(row) for row in self._store.rows(query, self._speaker)]
+
+    def named(self, name: str) -> ScanEntry:
+        matches = [entry for entry in self.all() if entry.name == name]
+        if len(matches) != 1:
+            raise VocalTractError(f"has {counted(len(matches), 'scan')} called {name}")
+        return matches[0]
+
+    def of_view(self, view: int) -> ScanEntry | None:
+        query = f"{_ENTRIES} WHERE speaker = ? AND view.id = ?"
+        return next(map(self._entry, self._store.rows(query, self._speaker, view)), None)
+
+    def views(self, scan: ScanEntry) -> list[ScanEntry]:
+        """Return the scan in each of its views, the midsagittal one first."""
+        query = f"{_ENTRIES} WHERE recording.id = ? ORDER BY view.id"
+        return [self._entry(row) for row in self._store.rows(query, scan.id)]
+
+    def add(self, paths: Iterable[PathLike], progress: Progress = unreported) -> list[ScanEntry]:
+        """Add all the scans at these paths, or none if one is bad. Each is labelled by its name.
+
+        Scans that are added together and look alike form a session. One that the speaker has
+        already is returned and not added again.
+        """
+        found = find_scans(paths)
+        known = {(entry.path, entry.fingerprint): entry.id for entry in self.all()}
+        wanted: set[int] = set()
+        fresh: dict[tuple, list[tuple[dict, Plane | None]]] = {}
+        for done, path in enumerate(found):
+            progress(done, len(found))
+            scan = open_scan(path)
+            mark = fingerprint(scan)
+            if (scan.path.resolve(), mark) in known:
+                wanted.add(known[scan.path.resolve(), mark])
+                continue
+            size = None if scan.mm_per_pixel else scan.shape
+            row = {"path": stored(scan.path, self._store.path), "fingerprint": mark}
+            row |= {"name": scan.name, "label": scan.name, "frames": scan.frames}
+            likeness = (scan.modality, scan.mm_per_pixel, scan.facing, size)
+            fresh.setdefault(likeness, []).append((row, scan.plane))
+        if fresh:
+            with self._store.editing(f"Add {counted(sum(map(len, fresh.values())), 'scan')}"):
+                for (modality, scale, facing, _), members in fresh.items():
+                    session = self._store.insert(
+                        "session",
+                        speaker=self._speaker,
+                        name=members[0][0]["name"],
+                        modality=modality,
+                        mm_per_pixel=scale,
+                        facing=facing,
+                    )
+                    for row, plane in members:
+                        wanted.add(added := self._store.insert("recording", session=session, **row))
+                        self._add_view(added, plane, Slice())
+        return [entry for entry in self.all() if entry.id in wanted]
+
+    def remove(self, scans: Sequence[ScanEntry]) -> None:
+        """Take scans out of the study, with their tracings. The files are not touched."""
+        with self._store.editing(f"Remove {counted(len(scans), 'scan')}") as edit:
+            for scan in scans:
+                for view in self.views(scan):
+                    self._store.delete("tracing", view=view.view)
+                self._store.delete("view", recording=scan.id)
+                self._store.delete("token", recording=scan.id)
+                self._store.delete("recording", id=scan.id)
+            self._store.update("speaker", self._speaker, revision=edit)
+
+    def move(self, scans: Sequence[ScanEntry], speaker: int) -> None:
+        """Give scans, with their tracings, to another speaker or to a session of their own."""
+        with self._store.editing(f"Move {counted(len(scans), 'scan')}") as edit:
+            sessions: dict[int, int] = {}
+            for scan in scans:
+                if scan.session not in sessions:
+                    old = self._store.rows("SELECT * FROM session WHERE id = ?", scan.session)[0]
+                    new = dict(old) | {"id": None, "speaker": speaker}
+                    sessions[scan.session] = self._store.insert("session", **new)
+                self._store.update("recording", scan.id, session=sessions[scan.session])
+            for changed in (self._speaker, speaker):
+                self._store.update("speaker", changed, revision=edit)
+
+    def set_label(self, scan: ScanEntry, label: str) -> None:
+        with self._store.editing("Change label", scan.site()):
+            self._store.update("recording", scan.id, label=label.strip())
+
+    def calibrate(
+        self,
+        *scans: ScanEntry,
+        mm_per_pixel: float | None = None,
+        facing: Facing | None = None,
+        modality: Modality | None = None,
+    ) -> None:
+        """Set what is given for the scans' whole sessions. Tracings stay on their pixels."""
+        if mm_per_pixel is not None:
+            checked_scale(mm_per_pixel)
+        given = {"mm_per_pixel": mm_per_pixel, "facing": facing, "modality": modality}
+        values = {key: value for key, value in given.items() if value is not None}
+        if scans and values:
+            with self._store.editing("Describe scans") as edit:
+                for session in {scan.session for scan in scans}:
+                    self._store.update("session", session, **values)
+                self._store.update("speaker", self._speaker, revision=edit)
+
+    def midsagittal(self, scan: ScanEntry) -> Scan:
+        """Return a scan as it was first opened, from which every `Slice` is measured."""
+        return self.open(self.views(scan)[0])
+
+    def choose_slice(self, scan: ScanEntry, wanted: Slice) -> ScanEntry:
+        """Show another slice of a volume. Each slice keeps its own tracings."""
+        plane = cut(self.midsagittal(scan), wanted).plane
+        seen = [view.view for view in self.views(scan) if view.slice == wanted]
+        with self._store.editing("Choose slice", scan.site()) as edit:
+            if seen:
+                self._store.update("recording", scan.id, view=seen[0])
+            else:
+                self._add_view(scan.id, plane, wanted)
+            self._store.update("speaker", self._speaker, revision=edit)
+        return next(view for view in self.views(scan) if view.slice == wanted)
+
+    def open(self, scan: ScanEntry) -> Scan:
+        """Return the scan's pictures, or refuse a file that is not the one that was added."""
+        if scan.view not in self._open:
+            if not scan.path.exists():
+                raise FileError(scan.path, "is no longer there; locate it to see its pictures")
+            opened = open_scan(scan.path, scan.plane)
+            if fingerprint(opened) != scan.fingerprint:
+                raise FileError(scan.path, "has changed since it was added; locate the original")
+            self._open[scan.view] = opened
+            if len(self._open) > _KEPT_OPEN:
+                self._open.popitem(last=False)
+        self._open.move_to_end(scan.view)
+        return self._open[scan.view]
+
+    def locate(self, paths: Iterable[PathLike]) -> int:
+        """Find moved scans among these paths by their contents, and return how many."""
+        entries = self.all()
+        opened = map(open_scan, find_scans(paths))
+        places = {fingerprint(scan): scan.path.resolve() for scan in opened}
+        moved = [e for e in entries if places.get(e.fingerprint, e.path) != e.path]
+        if not moved:
+            raise VocalTractError("none of the study's moved scans is there")
+        with self._store.editing(f"Locate {counted(len(moved), 'scan')}"):
+            for entry in moved:
+                path = stored(places[entry.fingerprint], self._store.path)
+                self._store.update("recording", entry.id, path=path)
+        return len(moved)
+
+    def _add_view(self, recording: int, plane: Plane | None, chosen: Slice) -> None:
+        view = self._store.insert(
+            "view",
+            recording=recording,
+            plane=plane and json.dumps(asdict(plane)),
+            slice=plane and json.dumps(asdict(chosen)),
+        )
+        self._store.update("recording", recording, view=view)
+
+    def _entry(self, row: Row) -> ScanEntry:
+        plane = chosen = None
+        if row["plane"]:
+            fields = json.loads(row["plane"])
+            plane = Plane(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+            chosen = Slice(**json.loads(row["slice"]))
+        return ScanEntry(
+            row["id"],
+            row["session"],
+            row["view_id"],
+            resolved(row["path"], self._store.path),
+            row["fingerprint"],
+            row["name"],
+            row["label"],
+            row["frames"],
+            row["modality"],
+            row["mm_per_pixel"],
+            row["facing"],
+            plane,
+            chosen,
+        )

@@ -1,0 +1,169 @@
+"""One speaker's scans and recordings, under one tracing set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+
+from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.project.recordings import Recordings
+from napari_vocaltract.project.scans import ScanEntry, Scans
+from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.tracing import POINT, Tracing
+from napari_vocaltract.wording import new_name
+
+
+@dataclass(frozen=True)
+class TracedPicture:
+    """A picture that has tracings, under its frame number in the study."""
+
+    number: int
+    scan: ScanEntry
+    frame: int
+
+    @property
+    def site(self) -> Site:
+        return self.scan.site(self.frame)
+
+    @property
+    def title(self) -> str:
+        return self.scan.title(self.frame)
+
+
+class Study:
+    """What is aligned, modelled and animated together. Get one from `Project.study`."""
+
+    def __init__(self, store: Store, speaker: int, tracing_set: int) -> None:
+        self.store, self.speaker, self.tracing_set = store, speaker, tracing_set
+        self.scans = Scans(store, speaker)
+        self.recordings = Recordings(store, speaker)
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever the contours do, and changes back on undo."""
+        return int(self.store.rows("SELECT revision FROM speaker WHERE id = ?", self.speaker)[0][0])
+
+    def structures(self) -> dict[str, Structure]:
+        """Return the built-in structures and then the user's own."""
+        own = {
+            row["name"]: replace(
+                structure_for(row["name"], 1 if row["kind"] == "point" else 2),
+                steady=bool(row["steady"]),
+                contour=row["contour"],
+            )
+            for row in self.store.rows("SELECT * FROM structure")
+        }
+        return STRUCTURES | own
+
+    def structure(self, name: str) -> Structure:
+        if found := self.structures().get(standard_name(name)):
+            return found
+        raise VocalTractError(f"the study has no structure called {name}; add it first")
+
+    def add_structure(
+        self,
+        name: str,
+        kind: Literal["curve", "point"] = "curve",
+        *,
+        steady: bool = False,
+        contour: str | None = None,
+    ) -> str:
+        """Add a structure for all speakers and return its name.
+
+        A `steady` one moves with the skull. A point with a `contour` slides along that curve.
+        """
+        known = self.structures()
+        name = new_name(standard_name(name), known)
+        if contour and (kind != "point" or contour not in known or known[contour].kind != "curve"):
+            raise VocalTractError("only a point can slide, and only along a curve of the study")
+        with self.store.editing(f"Add {name}"):
+            self.store.insert("structure", name=name, kind=kind, steady=steady, contour=contour)
+        return name
+
+    def tracings(self, site: Site) -> dict[str, Tracing]:
+        """Return one picture's tracings in every state."""
+        query = "SELECT * FROM tracing WHERE view = ? AND frame = ? AND tracing_set = ?"
+        return {
+            row["structure"]: Tracing(np.frombuffer(row["points"], POINT), row["state"], row["origin"])
+            for row in self.store.rows(query, *site, self.tracing_set)
+        }
+
+    def set_tracings(
+        self, site: Site, changes: Mapping[str, Tracing | None], action: str = "Trace"
+    ) -> None:
+        """Store tracings as one undo step. None makes a structure untraced again."""
+        before = self.tracings(site)
+        changes = {standard_name(name): new for name, new in changes.items()}
+        changes = {name: new for name, new in changes.items() if new != before.get(name)}
+        if not changes:
+            return
+        with self.store.editing(action, site) as edit:
+            for name, new in changes.items():
+                key = {**site._asdict(), "tracing_set": self.tracing_set, "structure": name}
+                self.store.delete("tracing", **key)
+                if new is not None:
+                    _check(self.structure(name), new)
+                    points = new.records.tobytes()
+                    self.store.insert(
+                        "tracing", **key, state=new.state, origin=new.origin, points=points
+                    )
+            touched = [*changes.values(), *(before.get(name) for name in changes)]
+            if any(each is not None and each.state == "traced" for each in touched):
+                self.store.update("speaker", self.speaker, revision=edit)
+
+    def traced_frames(self, view: int) -> list[int]:
+        query = """SELECT DISTINCT frame FROM tracing
+            WHERE view = ? AND tracing_set = ? AND state = 'traced' ORDER BY frame"""
+        return [row[0] for row in self.store.rows(query, view, self.tracing_set)]
+
+    def first_numbers(self) -> list[tuple[ScanEntry, int]]:
+        """Return each scan with the study's number for its first frame: frames count on."""
+        scans = self.scans.all()
+        starts = accumulate((scan.frames for scan in scans), initial=0)
+        return list(zip(scans, starts, strict=False))
+
+    def traced_pictures(self) -> list[TracedPicture]:
+        """Return the traced pictures. A volume counts once: in the slice on show or, if that is
+        untraced, in the newest slice that is."""
+        pictures = []
+        for scan, first in self.first_numbers():
+            for view in [scan, *reversed(self.scans.views(scan))] if scan.plane else [scan]:
+                if frames := self.traced_frames(view.view):
+                    pictures += [TracedPicture(first + frame, view, frame) for frame in frames]
+                    break
+        return pictures
+
+    def contours(self) -> Contours:
+        """Return all that is traced, as it was traced. Millimetres need every scan's scale."""
+        pictures = {picture.number: picture for picture in self.traced_pictures()}
+        if not pictures:
+            raise VocalTractError("nothing is traced yet")
+        order = list(self.structures())
+        pixels, confidence = {}, {}
+        for number, picture in pictures.items():
+            stored = self.tracings(picture.site)
+            traced = [name for name in order if name in stored and stored[name].state == "traced"]
+            pixels[number] = {name: stored[name].points for name in traced}
+            confidence[number] = {name: stored[name].confidence for name in traced}
+        millimetres = {}
+        if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
+            millimetres = {n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()}
+        return Contours(
+            pixels,
+            millimetres,
+            confidence,
+            scans={number: picture.scan.name for number, picture in pictures.items()},
+            scan_frames={number: picture.frame for number, picture in pictures.items()},
+            labels={number: picture.scan.label for number, picture in pictures.items()},
+        )
+
+
+def _check(structure: Structure, tracing: Tracing) -> None:
+    name, is_point = structure.name, structure.kind == "point"
+    if tracing.state == "traced" and (len(tracing) != 1 if is_point else len(tracing) < 2):
+        wanted = "exactly one point" if is_point else "at least two points"
+        raise VocalTractError(f"{name} needs {wanted}, not {len(tracing)}")

@@ -1,0 +1,92 @@
+"""One structure on one picture."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats, Mask
+
+State = Literal["draft", "traced", "not visible", "rejected"]
+"""Only what is traced is aligned, modelled and exported. A draft is still being clicked."""
+Origin = Literal["hand", "tracked", "imported"]
+
+POINT = np.dtype(
+    [("xy", "<f8", 2), ("confidence", "<f4"), ("pinned", np.bool_), ("inferred", np.bool_)]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Tracing:
+    """The points of a spline, in the pixels of a view. Each change returns a new tracing."""
+
+    records: NDArray[np.void]
+    state: State = "traced"
+    origin: Origin = "hand"
+
+    @classmethod
+    def through(
+        cls,
+        points: ArrayLike,
+        *,
+        pinned: ArrayLike = False,
+        confidence: ArrayLike = 1.0,
+        state: State = "traced",
+        origin: Origin = "hand",
+    ) -> "Tracing":
+        xy = np.reshape(points, (-1, 2))
+        if not np.isfinite(xy).all():
+            raise VocalTractError("a tracing needs both coordinates of every point")
+        records = np.zeros(len(xy), POINT)
+        records["xy"], records["pinned"], records["confidence"] = xy, pinned, confidence
+        return cls(records, state, origin)
+
+    @property
+    def points(self) -> Floats:
+        return self.records["xy"].copy()
+
+    @property
+    def pinned(self) -> Mask:
+        return self.records["pinned"].copy()
+
+    @property
+    def confidence(self) -> Floats:
+        return self.records["confidence"].astype(float)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tracing) and self._key() == other._key()
+
+    def _key(self) -> tuple[bytes, State, Origin]:
+        return self.records.tobytes(), self.state, self.origin
+
+    def with_points(self, points: Floats) -> "Tracing":
+        """Put every point somewhere else, keeping what is known about it."""
+        records = self.records.copy()
+        records["xy"] = points
+        return replace(self, records=records)
+
+    def with_point_moved(self, index: int, place: Floats) -> "Tracing":
+        """Move a point by hand, which pins it unless the curve is still a draft."""
+        records = self.records.copy()
+        records[index] = place, 1.0, self.state != "draft", False
+        return replace(self, records=records, origin="hand")
+
+    def with_point_added(self, index: int, place: Floats) -> "Tracing":
+        records = np.insert(self.records, index, Tracing.through(place).records)
+        return replace(self, records=records, origin="hand")
+
+    def without_point(self, index: int) -> "Tracing":
+        return replace(self, records=np.delete(self.records, index), origin="hand")
+
+    def with_pins(self, pinned: ArrayLike) -> "Tracing":
+        records = self.records.copy()
+        records["pinned"] = pinned
+        return replace(self, records=records)
+
+    def reversed(self) -> "Tracing":
+        return replace(self, records=self.records[::-1])
