@@ -1,0 +1,1 @@
+"""The synthetic speaker's files, and the script that generates them."""
