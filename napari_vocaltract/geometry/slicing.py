@@ -87,7 +87,7 @@ def _upright(sides: Floats) -> tuple[Floats, Floats]:
     """
     normal = _unit(np.cross(*sides))
     kind = np.abs(normal).argmax()
-    normal = normal * np.sign(normal[kind])
+    normal = normal * np.sign(normal @ (RIGHT, -FORWARD, UP)[kind])
     top = FORWARD if kind == 2 else UP
     down = _unit(normal * (top @ normal) - top)
     nearest = sides[np.abs(sides @ down).argmax()]
@@ -108,8 +108,8 @@ def centre_of(plane: Plane) -> Floats:
 
 
 def tilted(plane: Plane, normal: Floats) -> Plane:
-    """Return the plane turned about its middle to have this normal."""
-    across = _unit(np.cross(plane.down, normal))
+    """Return the upright plane with the same middle and pixels, and this normal."""
+    across = _unit(np.cross(normal, UP))
     down = np.cross(_unit(normal), across)
     return _centred(centre_of(plane), across, down, plane.mm_per_pixel, plane.shape)
 
@@ -119,7 +119,7 @@ def offset_range(grid: Grid, plane: Plane) -> tuple[float, float]:
     axis = grid.slice_axis
     here, further = (grid.indices(centre_of(each))[axis] for each in (plane, plane.shifted(1)))
     low, high = np.sort((np.array([0, grid.shape[axis] - 1]) - here) / (further - here)).round(4)
-    return float(low), float(high)
+    return float(low) + 0.0, float(high) + 0.0  # Adding 0 turns -0 into 0.
 
 
 class Slicer:
@@ -147,16 +147,15 @@ class Slicer:
 
     def _layers(self) -> Floats:
         """Return the offsets of the layers of a slab, at most a voxel apart."""
-        reach = self._grid.voxel_mm @ self._grid.shape
+        reach = float(self._grid.voxel_mm @ self._grid.shape)
         slab = min(self._plane.slab_mm, 2 * reach)
         count = max(1, int(np.ceil(slab / self._grid.voxel_mm[self._grid.slice_axis] - _ON_GRID)))
         return ((np.arange(count) + 0.5) / count - 0.5) * slab
 
     def _indices(self, offset: float) -> Floats:
         plane = self._plane.shifted(offset)
-        start, below, beside = self._grid.indices(places_on(plane, *np.eye(3)[1:])).T[
-            ..., None, None
-        ]
+        corner = places_on(plane, np.array([0.0, 1, 0]), np.array([0.0, 0, 1]))
+        start, below, beside = self._grid.indices(corner).T[..., None, None]
         rows, columns = np.ogrid[: plane.shape[0], : plane.shape[1]]
         return start + (below - start) * rows + (beside - start) * columns
 

@@ -23,6 +23,8 @@ _FURTHEST_MM = 60.0
 _STARTS = 24
 _LEVER_MM = 80.0
 """Tilts are measured as movements this far from the middle: about where the lips are."""
+_MOST_TILT = np.cos(np.radians(30))
+"""A head coil allows no more. Symmetry beyond it belongs to something other than a head."""
 
 _UNRELATED = 1.0
 _SYMMETRIC = 0.6
@@ -48,6 +50,8 @@ def midsagittal_plane(voxels: Picture, grid: Grid) -> Plane:
     # An oblique grid says little about the head, which lies roughly straight in the scanner.
     straight = [tilted(start, RIGHT) for start in starts] if middle.normal[0] < 0.99 else []
     free = mirror.refined(min([best, *straight], key=mirror.asymmetry))
+    if max(free.normal @ RIGHT, free.normal @ middle.normal) < _MOST_TILT:
+        return mirror.preferring(middle, best)
     nearest = min(slices, key=lambda each: abs((each.origin - centre_of(free)) @ each.normal))
     on_grid = mirror.preferring(middle, nearest)
     if _gap(on_grid, free) < grid.voxel_mm[grid.slice_axis] / 4:

@@ -53,10 +53,8 @@ def _normal(picture: Slice) -> Floats:
 
 def _films(slices: list[Slice]) -> list[list[Slice]]:
     """Return for each position along the normal its pictures in time, each picture once."""
-    copies = {
-        (each.header.instance, each.position, _order(each)): each for each in reversed(slices)
-    }
-    slices = sorted(reversed(copies.values()), key=_order)
+    distinct = {(each.header.instance, each.position, _order(each)): each for each in slices}
+    slices = sorted(distinct.values(), key=_order)
     if not slices[0].position:
         return [slices]
     depths = np.array([each.position for each in slices]) @ _normal(slices[0])
@@ -103,8 +101,12 @@ def _grid(series: Series, stack: list[Slice]) -> Grid:
             )
         step = (positions[-1] - positions[0]) / len(gaps)
     affine = np.eye(4)
-    down = np.multiply(first.orientation[3:], first.spacing[0])
-    across = np.multiply(first.orientation[:3], first.spacing[1])
+    across, down = (
+        way * (size / (np.linalg.norm(way) or 1))
+        for way, size in zip(
+            np.reshape(first.orientation, (2, 3)), first.spacing[::-1], strict=True
+        )
+    )
     affine[:3] = np.column_stack([step, down, across, positions[0]])
     return Grid(_TO_RIGHT_FORWARD_UP @ affine, (len(stack), *first.header.shape))
 

@@ -102,12 +102,11 @@ def _slices_of(file: Path, _inode: int, size: int, _changed: int) -> tuple[Slice
     with decoding_quietly(file, "DICOM"):
         data = dcmread(file, defer_size=1024, force=True)
         kind = data.file_meta.get("MediaStorageSOPClassUID") or data.SOPClassUID
-        if not len(data) and not data.file_meta.get("TransferSyntaxUID"):
-            raise FileError(file, CUT_SHORT)
-        if "PixelData" not in data and "Image Storage" not in kind.name:
+        if "PixelData" not in data:
+            # Nothing reliable says which series such a file was part of, so it stops them all.
+            if "Image Storage" in kind.name or not len(data):
+                raise FileError(file, CUT_SHORT)
             return ()
-        if "Rows" not in data:
-            raise FileError(file, CUT_SHORT)
         frames = int(data.get("NumberOfFrames") or 1)
         check_size(file, (data.Rows, data.Columns), frames)
         header = _header(file, size, data, frames)
@@ -120,7 +119,7 @@ def _header(file: Path, size: int, data: Dataset, frames: int) -> Header:
     )
     pixels: Any = data.get_item("PixelData", keep_deferred=True)
     fault = None
-    if pixels is None or not _is_whole(pixels, size, data, syntax, frames):
+    if not _is_whole(pixels, size, data, syntax, frames):
         fault = CUT_SHORT
     elif not can_decode(syntax):
         fault = "is compressed in a way that cannot be read: export it uncompressed"

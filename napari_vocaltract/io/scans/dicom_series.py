@@ -47,13 +47,19 @@ def series_in(folder: Path, also: Path | None = None) -> list[Series]:
     files = [file for file, kind in kinds.items() if kind is Format.DICOM]
     refuse_broken_siblings(files, (file for file, kind in kinds.items() if kind is None))
     groups = _grouped([each for file in files for each in _main_stack(slices_of(file))])
-    if len(groups) == 1 and len({each.header.file for each in groups[0]}) > 1:
+    if len(groups) == 1 and _is_named_by_folder(groups[0]):
         alone = set(kinds.values()) <= {None, Format.DICOM, Format.PICTURE}
         return [Series(folder if alone else groups[0][0].header.file, name_of(folder), groups[0])]
     firsts = [group[0].header.file for group in groups]
     return [
         Series(first, name_of(first), group) for first, group in zip(firsts, groups, strict=True)
     ]
+
+
+def _is_named_by_folder(stack: list[Slice]) -> bool:
+    """A scanner numbers its files, whereas a lone aa.dcm was named by someone."""
+    names = {each.header.file.name for each in stack}
+    return len(names) > 1 or any(map(str.isdigit, names.pop()))
 
 
 def _main_stack(slices: tuple[Slice, ...]) -> list[Slice]:

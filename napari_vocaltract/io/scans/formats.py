@@ -15,7 +15,7 @@ from napari_vocaltract.errors import FileError, blaming
 class Format(Enum):
     """Each format with the pattern that its files start with. The first match counts."""
 
-    DICOM = rb".{128}DICM|\x08\x00[\x00\x05\x08]\x00(UL|CS|.\x00\x00\x00)"
+    DICOM = rb".{128}DICM|\x08\x00[\x00\x05\x08\x16]\x00(UL|CS|UI|.\x00\x00\x00)"
     NIFTI = rb".{344}n\+1\x00|.{4}n\+2\x00"
     AVI = rb"RIFF.{4}AVI "
     MP4 = rb".{4}(ftyp(?!M4A |hei|avif)|moov)|[\x00-\x08].{3}(mdat|wide|free)"

@@ -51,7 +51,7 @@ class Tiff(Scan):
     def _promises_another_page(self) -> bool:
         """tifffile takes a link to a page beyond the file's end for the end of the stack."""
         size = self._tiff.tiff.offsetsize
-        self._tiff.filehandle.seek(self._tiff.pages.next_page_offset)
+        self._tiff.filehandle.seek(self._tiff.pages.next_page_offset or 0)
         return self._tiff.filehandle.read(size) != bytes(size)
 
     def _page(self, index: int) -> Any:

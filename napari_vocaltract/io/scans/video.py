@@ -15,7 +15,7 @@ from napari_vocaltract.io.scans.formats import Format, name_of
 from napari_vocaltract.io.scans.guards import CUT_SHORT, decoding
 from napari_vocaltract.io.scans.scan import Scan, mean_rate
 from napari_vocaltract.io.scans.video_containers import is_cut_short
-from napari_vocaltract.io.scans.video_decoder import Numbered, VideoDecoder
+from napari_vocaltract.io.scans.video_decoder import Numbered, VideoDecoder, open_container
 
 _CACHE_PIXELS = 2**27
 _CACHE_FRAMES = 600
@@ -30,8 +30,9 @@ class Video(Scan):
         with decoding(file, "video"):
             if is_cut_short(file, kind):
                 raise FileError(file, CUT_SHORT)
-            self._decoder = VideoDecoder(file, kind)
-        weakref.finalize(self, self._decoder.close)
+            container = open_container(file, kind)
+            weakref.finalize(self, container.close)
+            self._decoder = VideoDecoder(file, kind, container)
         times, nominal = self._decoder.times, self._decoder.nominal_rate
         self.shape, self.times, self.frames = self._decoder.shape, times, len(times)
         self.fps = mean_rate(times)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
@@ -14,8 +15,19 @@ from napari_vocaltract.io.scans.guards import CUT_SHORT, MAX_FRAMES, MAX_SIDE, c
 
 _DEMUXERS = {Format.AVI: "avi", Format.MP4: "mov", Format.MATROSKA: "matroska"}
 _MOST_REORDERED = 17
+_DURATION_SLACK_SECONDS = 0.5
 
 Numbered = Iterator[tuple[int, av.VideoFrame]]
+
+
+def open_container(file: Path, kind: Format) -> InputContainer:
+    """A fixed demuxer and protocol keep FFmpeg from following playlists and addresses."""
+    return av.open(
+        f"file:{file.absolute()}",
+        format=_DEMUXERS[kind],
+        options={"protocol_whitelist": "file", "max_pixels": str(MAX_SIDE**2)},
+        metadata_errors="ignore",
+    )
 
 
 class VideoDecoder:
@@ -25,16 +37,8 @@ class VideoDecoder:
     so there a stamp is a packet's place in that order, and frames are counted as they come.
     """
 
-    def __init__(self, file: Path, kind: Format) -> None:
-        self._file, self._is_avi = file, kind is Format.AVI
-        # A fixed demuxer and protocol keep FFmpeg from following playlists and addresses.
-        self._container = av.open(
-            f"file:{file.absolute()}",
-            format=_DEMUXERS[kind],
-            options={"protocol_whitelist": "file", "max_pixels": str(MAX_SIDE**2)},
-            metadata_errors="ignore",
-        )
-        self.close = self._container.close
+    def __init__(self, file: Path, kind: Format, container: InputContainer) -> None:
+        self._file, self._is_avi, self._container = file, kind is Format.AVI, container
         stream = self._container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise FileError(file, "holds no video")
@@ -44,6 +48,7 @@ class VideoDecoder:
         self.shape = (stream.height, stream.width)
         check_size(file, self.shape, max(1, stream.frames))
         self._reorders = bool(stream.codec_context.has_b_frames)
+        indexed = len(stream.index_entries)
         stamps, is_key, is_hidden = np.array(self._listing(), np.int64).reshape(-1, 3).T
         self._keys = np.sort(stamps[is_key == 1])
         check_size(file, self.shape, len(self._keys))
@@ -52,6 +57,25 @@ class VideoDecoder:
         check_size(file, self.shape, len(self._stamps))
         if not np.diff(self._stamps).all():
             raise FileError(file, "has several frames with the same time")
+        # An AVI whose index is whole may rightly end in dropped frames.
+        if not (self._is_avi and indexed == len(stamps)) and self._ends_early(kind):
+            raise FileError(file, CUT_SHORT)
+
+    def _ends_early(self, kind: Format) -> bool:
+        """Return whether the file has its full length but an unreadable end, such as zeros."""
+        if kind is Format.MP4:  # Its index lists every frame, so a lost one fails when read.
+            return False
+        if kind is Format.AVI:
+            lost = self._stream.frames - 1 - (self._stamps[-1] - self._stamps[0])
+            return bool(lost * self._stream.time_base > _DURATION_SLACK_SECONDS)
+        self._container.seek(int(self._keys[-1]), stream=self._stream)
+        ends = (
+            (packet.pts + (packet.duration or 0)) * packet.time_base
+            for packet in self._container.demux()
+            if packet.pts is not None
+        )
+        promised = (self._container.duration or 0) / av.time_base
+        return max(ends, default=0) < promised - _DURATION_SLACK_SECONDS
 
     def _listing(self) -> list[tuple[int, bool, bool]]:
         """Return each packet's stamp, and whether it is a key frame and is hidden."""
