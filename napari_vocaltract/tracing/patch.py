@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.types import Floats, Mask, Picture
+
+_CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,21 @@ class Grid:
         first = np.floor((places.min(axis=0) - margin) / step)
         columns, rows = np.ceil((places.max(axis=0) + margin) / step) - first + 1
         return cls(first * step, step, (int(rows), int(columns)))
+
+    def places(self) -> Floats:
+        """Return the centre of every cell, as (rows, columns, 2)."""
+        return self.origin + self.step * np.indices(self.shape[::-1]).T
+
+    def covered_by(self, picture_shape: tuple[int, ...], mm_per_pixel: float) -> Mask:
+        """Say which cells lie in a picture."""
+        rows, columns = (
+            np.abs((first + self.step * np.arange(cells)) / mm_per_pixel - (pixels - 1) / 2)
+            <= pixels / 2
+            for first, cells, pixels in zip(
+                self.origin[::-1], self.shape, picture_shape, strict=True
+            )
+        )
+        return rows[:, None] & columns
 
     def sample(self, values: Floats, places: Floats) -> Floats:
         """Interpolate `values` (rows, columns) at `places`, (n, 2) or (n, m, 2)."""
@@ -44,10 +61,12 @@ class Grid:
         return cv2.GaussianBlur(values, (0, 0), sigma / self.step, borderType=cv2.BORDER_REPLICATE)
 
     def scatter(self, places: Floats, amounts: Floats) -> Floats:
-        """Add each amount to its place's cell, as a density per square millimetre."""
-        x, y = np.rint((places - self.origin) / self.step).astype(int).T
-        cells = np.ravel_multi_index((y, x), self.shape, mode="clip")
-        sums = np.bincount(cells, amounts / self.step**2, self.shape[0] * self.shape[1])
+        """Share each amount among the four cells round its place, per square millimetre."""
+        cells = ((places - self.origin) / self.step)[:, None, ::-1]
+        corners = np.floor(cells).astype(int) + _CORNERS
+        shares = (1 - np.abs(cells - corners)).prod(axis=2) * amounts[:, None] / self.step**2
+        index = np.ravel_multi_index(tuple(corners.reshape(-1, 2).T), self.shape, mode="clip")
+        sums = np.bincount(index, shares.ravel(), self.shape[0] * self.shape[1])
         return sums.reshape(self.shape).astype(np.float32)
 
 

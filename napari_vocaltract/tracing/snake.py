@@ -1,6 +1,7 @@
 """The semi-implicit snake of Kass, Witkin and Terzopoulos (1988), on an open curve."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
@@ -10,33 +11,39 @@ from napari_vocaltract.geometry.types import Floats, Mask
 
 _HELD = 1e9
 _STILL = 1e-3
+_MOST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Elasticity:
+    """How a snake resists the picture."""
+
+    tension: float
+    """Alpha: the resistance to first differences."""
+    rigidity: float
+    """Beta: the resistance to second differences."""
+    anchoring: float = 0.0
+    """The pull of each point back to its start."""
+    relaxed: bool = False
+    """Whether it rests in its starting shape. The textbook snake rests when short and straight."""
 
 
 def settle(
-    start: Floats,
-    force: Callable[[Floats], Floats],
-    held: Mask,
-    *,
-    tension: float,
-    rigidity: float,
-    anchoring: Floats | float = 0.0,
-    relaxed: bool = False,
-    steps: int = 100,
+    start: Floats, force: Callable[[Floats], Floats], held: Mask, elasticity: Elasticity
 ) -> Floats:
     """Move evenly spaced points (n, 2) until `force` balances the curve's own resistance.
 
     `force` gives the move that the picture asks of each point in one step. Only its part across
     the curve acts, so points do not bunch and free ends do not creep along an edge. `held`
-    points stay. `tension` and `rigidity` (alpha and beta) resist first and second differences,
-    and `anchoring` ties each point to its start. The textbook snake is at rest when straight
-    and short. A `relaxed` one is at rest in its starting shape, so it does not shrink.
+    points stay where they are.
     """
+    tension, rigidity = elasticity.tension, elasticity.rigidity
     bands = _stiffness(len(start), tension, rigidity)
-    bands[-1] += 1 + anchoring + _HELD * held
+    bands[-1] += 1 + elasticity.anchoring + _HELD * held
     factor = cholesky_banded(bands), False
-    strain = 0.0 if relaxed else _resistance(start, tension, rigidity)
+    strain = 0.0 if elasticity.relaxed else _resistance(start, tension, rigidity)
     moved = np.zeros_like(start)
-    for _ in range(steps):
+    for _ in range(_MOST_STEPS):
         points = start + moved
         across = normals(points)
         push = across * (force(points) * across).sum(axis=1, keepdims=True)
