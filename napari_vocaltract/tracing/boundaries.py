@@ -24,8 +24,6 @@ class Look:
     band_weight: float
     """The reward for being brighter than the surroundings. It is negative for a dark line."""
     surroundings: float
-    band_offset: float = 0.0
-    """How far to the bright side of the boundary that brightness is looked for."""
     partial_volume: float = 0.0
     """How far to the dark side of the steepest slope people put the outline, in pixels."""
 
@@ -40,10 +38,12 @@ class Course:
     """The degrees of freedom of the turns' t distribution. Few allow sharp corners."""
     follows_stroke: float
     """The share of the stroke's own turning that the boundary is expected to have."""
+    loose_ends: float
+    """How many times more it may bend at the ends, where the stroke's turning says nothing."""
+    end_error: float
+    """How far from the boundary people put a stroke's ends."""
     stray: float
     """Running this far from the stroke costs half a unit of log odds a millimetre."""
-    slant: float
-    """So does leaving the stroke at this slope."""
     detour: float
     """How far extra length counts: in favour along an edge, and against where there is none."""
     fan: float
@@ -59,35 +59,51 @@ class Boundary:
 _TISSUE_EDGE = Boundary(
     Look(
         cell=0.75,
-        blur=0.9,
-        dark_level=0.12,
-        full_slope=0.19,
-        edge_weight=1.7,
-        band_weight=0.55,
-        surroundings=7.0,
-        partial_volume=0.13,
+        blur=1.0,
+        dark_level=0.05,
+        full_slope=0.16,
+        edge_weight=1.3,
+        band_weight=0.6,
+        surroundings=9.0,
+        partial_volume=0.25,
     ),
-    Course(bend=0.1, bend_tail=0.5, follows_stroke=0.1, stray=6.0, slant=1.5, detour=1.5, fan=2.0),
+    Course(
+        bend=0.2,
+        bend_tail=0.3,
+        follows_stroke=0.2,
+        loose_ends=2.5,
+        end_error=0.5,
+        stray=7.0,
+        detour=1.8,
+        fan=3.0,
+    ),
 )
 _ECHO = Boundary(
     Look(
         cell=0.5,
-        blur=0.45,
-        dark_level=1.7,
-        full_slope=0.48,
-        edge_weight=2.9,
-        band_weight=1.8,
-        surroundings=4.0,
-        band_offset=0.7,
+        blur=0.6,
+        dark_level=1.4,
+        full_slope=1.0,
+        edge_weight=3.5,
+        band_weight=1.15,
+        surroundings=3.3,
     ),
     Course(
-        bend=0.05, bend_tail=3.0, follows_stroke=0.8, stray=14.0, slant=0.6, detour=0.0, fan=8.0
+        bend=0.05,
+        bend_tail=10.0,
+        follows_stroke=1.0,
+        loose_ends=4.0,
+        end_error=1.0,
+        stray=20.0,
+        detour=0.0,
+        fan=6.5,
     ),
 )
 _SPECIAL_IN_MRI = {
     # The wall lies on the spine, so it runs straight on behind a raised velum.
     "pharynx_wall": replace(
-        _TISSUE_EDGE, course=replace(_TISSUE_EDGE.course, bend=0.035, bend_tail=10.0)
+        _TISSUE_EDGE,
+        course=replace(_TISSUE_EDGE.course, bend=0.025, bend_tail=10.0, loose_ends=1.0),
     ),
     # The bone's rim is a dark line with marrow on one side and muscle on the other.
     "jaw": replace(
@@ -95,7 +111,7 @@ _SPECIAL_IN_MRI = {
         look=replace(
             _TISSUE_EDGE.look,
             edge_weight=0.0,
-            band_weight=-4.0,
+            band_weight=-3.0,
             surroundings=2.5,
             partial_volume=0.0,
         ),

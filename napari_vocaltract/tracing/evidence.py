@@ -13,7 +13,8 @@ from napari_vocaltract.tracing.patch import Grid, resampled
 REACH_MM = 9.0
 """How far from the stroke a boundary is looked for."""
 
-_CORRIDOR_MM = 0.8
+_CORRIDOR_MM = 0.7
+_STRONG_ODDS = 2.5
 _DIMMEST_TISSUE = 0.005
 
 
@@ -51,7 +52,7 @@ class Evidence:
 
     def band_odds(self, places: Floats, brightwards: Floats) -> Floats:
         """Return the log odds a millimetre that brightness alone gives to a boundary."""
-        beside = places + (self.inset + self.look.band_offset) * brightwards
+        beside = places + self.inset * brightwards
         return self.look.band_weight * self.grid.sample(self.band, beside)
 
     def edge_map(self, line: Floats, side: int) -> Floats:
@@ -74,8 +75,8 @@ class Evidence:
         rise = (self.slope_at(places, brightwards) * brightwards).sum(axis=1)
         odds = look.edge_weight * edge_strength(rise) + self.band_odds(places, brightwards)
         edges = np.zeros(grid.shape, np.float32)
-        edges[near] = corridor[near] * odds / (look.edge_weight + abs(look.band_weight) / 2)
-        return edges.clip(0, 1)
+        edges[near] = corridor[near] * np.maximum(odds, 0) / _STRONG_ODDS
+        return 1 - np.exp(-edges)
 
 
 def edge_strength(rise: Floats) -> Floats:

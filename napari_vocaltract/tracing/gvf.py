@@ -46,7 +46,7 @@ def gradient_vector_flow(edges: Floats, smoothness: float = 0.2, tolerance: floa
 
 
 def _neighbour_sum(values: Floats) -> Floats:
-    return cv2.filter2D(values, -1, _NEIGHBOURS, borderType=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.filter2D(values, -1, _NEIGHBOURS, borderType=cv2.BORDER_REPLICATE))
 
 
 class _Grid:
@@ -81,7 +81,7 @@ class _Grid:
         """Sum each block of four cells."""
         rows, columns = values.shape
         even = cv2.copyMakeBorder(values, 0, rows % 2, 0, columns % 2, cv2.BORDER_CONSTANT)
-        return 4 * cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return np.asarray(4 * cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 
 def _conjugate_gradients(grid: _Grid, load: Floats, tolerance: float) -> Floats:

@@ -18,10 +18,10 @@ _MOST_DEGREES = 15.0
 View = tuple[Picture, Calibration]
 
 
-def head_shift(first: View, second: View, palate_mm: Floats) -> Rigid:
+def head_shift(first: View, second: View, palate_mm: Floats) -> Rigid | None:
     """Return the movement, in millimetres, that takes the first picture's head to the second's.
 
-    `palate_mm` lies in the first picture. Where the two do not match, there is no movement.
+    `palate_mm` lies in the first picture. Where the two do not match, the answer is None.
     """
     back, front, low, high = _WINDOW_MM
     corner = np.array([palate_mm[:, 0].mean() + back, palate_mm[:, 1].max() + low])
@@ -37,10 +37,10 @@ def head_shift(first: View, second: View, palate_mm: Floats) -> Rigid:
                 skull, surroundings, warp, cv2.MOTION_EUCLIDEAN, until, np.empty(0), blur
             )
     except cv2.error:  # How OpenCV says that the pictures have nothing in common.
-        return Rigid()
+        return None
     degrees = float(np.degrees(np.arctan2(warp[1, 0], warp[0, 0])))
     if likeness < _LEAST_LIKENESS or abs(degrees) > _MOST_DEGREES:
-        return Rigid()
+        return None
     return Rigid.about(corner, degrees, warp[:, 2] * _CELL_MM - margin)
 
 

@@ -2,13 +2,14 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_vocaltract.geometry.types import Floats, Mask
 
 _BLACK, _WHITE = 0.02, 0.8
-_SHARP_DROP = 0.55
+_BESIDE_LETTER, _BESIDE_BAR = 0.35, 0.6
 _LETTER_MM = 10.0
-_FILL_MM = 3.0
+_FILL_MM = 2.0, 12.0
 
 
 def without_overlays(levels: Floats, mm_per_pixel: float) -> Floats:
@@ -22,11 +23,8 @@ def without_overlays(levels: Floats, mm_per_pixel: float) -> Floats:
     if not hidden.any():
         return levels
     rim = (_grown(hidden, 1) & ~hidden & (levels < _WHITE)).astype(np.float32)
-    width = 2 * round(_FILL_MM / mm_per_pixel) + 1
-    total, weight = (
-        cv2.blur(cv2.blur(part, (width, width)), (width, width)) for part in (levels * rim, rim)
-    )
-    return np.where(marks | (hidden & (levels < _WHITE)), total / (weight + 1e-4), levels)
+    total, weight = _spread(levels * rim, mm_per_pixel), _spread(rim, mm_per_pixel)
+    return np.where(marks | (hidden & (levels < _WHITE)), total / (weight + 1e-5), levels)
 
 
 def _white_marks(levels: Floats, mm_per_pixel: float) -> Mask:
@@ -35,14 +33,22 @@ def _white_marks(levels: Floats, mm_per_pixel: float) -> Mask:
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(white.astype(np.uint8))
     outline = white & _grown(~white, 1)
     darkest_beside = cv2.erode(levels, _square(1))[outline]
-    sharp = np.bincount(labels[outline], darkest_beside - _SHARP_DROP, count) < 0
+    perimeter = np.bincount(labels[outline], minlength=count)
+    beside = np.bincount(labels[outline], darkest_beside, count) / np.maximum(perimeter, 1)
     width, height, area = boxes[:, 2:].T
-    letter = np.maximum(width, height) * mm_per_pixel < _LETTER_MM
-    bar = area > 0.8 * width * height
-    return (sharp & (letter | bar))[labels]
+    small = np.maximum(width, height) * mm_per_pixel < _LETTER_MM
+    letter = small & (beside < _BESIDE_LETTER)
+    bar = ~small & (area > 0.8 * width * height) & (beside < _BESIDE_BAR)
+    return white & (letter | bar)[labels]
 
 
-def _square(radius: int) -> Mask:
+def _spread(values: Floats, mm_per_pixel: float) -> Floats:
+    """Blur with a narrow peak and wide skirts, so that a fill is local but reaches far."""
+    sizes = [(2 * round(reach / mm_per_pixel) + 1,) * 2 for reach in _FILL_MM]
+    return np.sum([cv2.blur(cv2.blur(values, size), size) for size in sizes], axis=0)
+
+
+def _square(radius: int) -> NDArray[np.uint8]:
     return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
 
 

@@ -47,18 +47,19 @@ class Grid:
         found = cv2.remap(
             values,
             cells.reshape(-1, *cells.shape[-2:]),
-            None,  # type: ignore[arg-type]
+            None,
             cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return found.reshape(places.shape[:-1])
+        return np.asarray(found.reshape(places.shape[:-1]), np.float32)
 
     def vectors(self, field: Floats, places: Floats) -> Floats:
         """Interpolate a `field` (2, rows, columns), giving a vector for each place."""
         return np.stack([self.sample(part, places) for part in field], axis=-1)
 
     def blur(self, values: Floats, sigma: float) -> Floats:
-        return cv2.GaussianBlur(values, (0, 0), sigma / self.step, borderType=cv2.BORDER_REPLICATE)
+        cells = sigma / self.step
+        return np.asarray(cv2.GaussianBlur(values, (0, 0), cells, borderType=cv2.BORDER_REPLICATE))
 
     def scatter(self, places: Floats, amounts: Floats) -> Floats:
         """Share each amount among the four cells round its place, per square millimetre."""
@@ -87,11 +88,12 @@ def resampled(levels: Floats, mm_per_pixel: float, grid: Grid) -> Floats:
     stride = grid.step / mm_per_pixel
     if stride > 1.5:  # Average the pixels that a cell covers, or speckle would alias.
         width = 2 * round(stride / 2) + 1
-        levels = cv2.blur(levels, (width, width))
-    return cv2.warpAffine(
+        levels = np.asarray(cv2.blur(levels, (width, width)))
+    patch = cv2.warpAffine(
         levels,
         np.column_stack([stride * np.eye(2), grid.origin / mm_per_pixel]),
         grid.shape[::-1],
         flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
+    return np.asarray(patch)

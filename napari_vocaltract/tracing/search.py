@@ -18,8 +18,9 @@ from napari_vocaltract.tracing.evidence import REACH_MM, Evidence, edge_strength
 
 _STATION_MM = 2.75
 _OFFSET_MM = 1 / 3
-_END_MM = 0.65
+_END_ZONE_MM = 12.0
 _END_TAIL = 30
+_USUAL_SLANT = 2.0
 _PIN_MM = 0.2
 _FOLDED_ODDS = 5.0
 _SETTLED_ODDS = 30.0
@@ -110,7 +111,7 @@ class _Lattice:
         # Past the centre of a bend the normals have crossed, and a path would run backwards.
         folded = along[..., 0] * across[..., 1] < along[..., 1] * across[..., 0]
         place -= folded * _FOLDED_ODDS / self.gap
-        odds = evidence.look.edge_weight * edge - (self.slopes / course.slant) ** 2 / 2
+        odds = evidence.look.edge_weight * edge - (self.slopes / _USUAL_SLANT) ** 2 / 2
         halves = np.exp(((odds + place[..., None]) * self.gap / 2).clip(-30, 30), dtype=float)
         # A piece is judged at both of its ends, so the direction of drawing does not matter.
         weights = np.ones_like(halves)
@@ -122,16 +123,21 @@ class _Lattice:
         """Return the weight (station, step before, step after) of each turn."""
         course = self.course
         dx, dy = np.diff(self.stations, axis=0).T
-        own = (1 - course.follows_stroke) * np.diff(np.unwrap(np.arctan2(dy, dx)))
+        # People place the ends with care, so a stroke swerves there to and from its wandering.
+        inner = np.arange(1, len(dx))
+        endness = np.exp(-np.minimum(inner, inner[::-1]) * self.gap / _END_ZONE_MM)
+        followed = course.follows_stroke * (1 - endness)
+        usual = course.bend * course.loose_ends**endness * np.sqrt(self.gap)
+        own = (1 - followed) * np.diff(np.unwrap(np.arctan2(dy, dx)))
         angles = np.arctan(self.slopes)
         turns = angles - angles[:, None] + own[:, None, None]
-        weights = _student(turns / (course.bend * np.sqrt(self.gap)), course.bend_tail)
+        weights = _student(turns / usual[:, None, None], course.bend_tail)
         return np.pad(weights, ((1, 0), (0, 0), (0, 0)), constant_values=1)
 
     def anchor_weights(self, pins: Floats) -> Floats:
         """Return the weight (station, offset) that keeps paths near the ends and on the pins."""
         weights = np.ones((len(self.stations), len(_OFFSETS)))
-        weights[[0, -1]] = _student(_OFFSETS / _END_MM, _END_TAIL)
+        weights[[0, -1]] = _student(_OFFSETS / self.course.end_error, _END_TAIL)
         pinned = np.rint(pins * (len(weights) - 1)).astype(int)
         weights[pinned] = np.exp(-((_OFFSETS / _PIN_MM) ** 2) / 2)
         return weights

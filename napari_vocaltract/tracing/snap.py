@@ -11,6 +11,7 @@ import numpy as np
 
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.curves import (
     arc_lengths,
     densify,
@@ -33,12 +34,12 @@ _SPACING_MM = 1.5
 _CLOSE_TRACING_MM = 3.0
 _STEPS = 12
 _CLASSIC_CELL_MM = 0.75
-_CLASSIC_BLUR_MM = 1.0
+_CLASSIC_BLUR_MM = 0.7
 _MOST_CELLS_A_SIDE = 512
-_FULL_EDGE = 0.5
+_FULL_EDGE = 0.35
 _DOUBTFUL_SPREAD_MM = 1.5
-_CLASSIC = Elasticity(tension=0.02, rigidity=1.0)
-_GUIDED = Elasticity(tension=4.0, rigidity=40.0, anchoring=0.03, relaxed=True)
+_CLASSIC = Elasticity(tension=0.1, rigidity=5.0)
+_GUIDED = Elasticity(tension=4.0, rigidity=40.0, anchoring=0.06, relaxed=True)
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,7 @@ def snap_curve(
     """
     rough = np.asarray(rough, float)
     pins = np.zeros(len(rough), bool) if pinned is None else np.asarray(pinned, bool)
-    _check_scale(mm_per_pixel)
-    clicks = _in_millimetres(rough, mm_per_pixel)
+    clicks = _in_millimetres(rough, checked_scale(mm_per_pixel))
     if arc_lengths(clicks)[-1] < _SHORTEST_MM:
         return Snapped(rough.copy(), pins.copy(), np.zeros(len(rough)))
     levels = grey_levels(picture)
@@ -133,7 +133,7 @@ def force_field(
 
     They show the guided snake's field `near` a curve, or else the whole picture's classic field.
     """
-    _check_scale(mm_per_pixel)
+    checked_scale(mm_per_pixel)
     levels = grey_levels(picture)
     corners = np.array([(1, 1), levels.shape[::-1]]) * mm_per_pixel - mm_per_pixel
     clicks = None if near is None else _in_millimetres(np.asarray(near, float), mm_per_pixel)
@@ -150,11 +150,6 @@ def force_field(
         shown = np.linalg.norm(places - nearest, axis=2) <= REACH_MM
     shown &= ((places >= corners[0]) & (places <= corners[1])).all(axis=2)
     return places[shown] / mm_per_pixel, field.direction(places)[shown]
-
-
-def _check_scale(mm_per_pixel: float) -> None:
-    if not 0 < mm_per_pixel < np.inf:
-        raise VocalTractError(f"the scale must be above 0 mm a pixel, not {mm_per_pixel:g}")
 
 
 def _in_millimetres(points: Floats, mm_per_pixel: float) -> Floats:
