@@ -1,2 +1,26 @@
 name: napari-vocaltract
 display_name: Vocal tract
+categories: [Annotation, Segmentation, Visualization]
+contributions:
+  commands:
+    - id: napari-vocaltract.panel
+      title: Trace, model and animate the vocal tract
+      python_name: napari_vocaltract.gui.panel:Panel
+    - id: napari-vocaltract.reader
+      title: Open scans, recordings, contours or a project
+      python_name: napari_vocaltract.gui.plugin:get_reader
+    - id: napari-vocaltract.sample
+      title: Open the synthetic speaker
+      python_name: napari_vocaltract.gui.plugin:sample_study
+  widgets:
+    - command: napari-vocaltract.panel
+      display_name: Study
+  readers:
+    # Files are recognised by their contents, and DICOM often has no suffix.
+    - command: napari-vocaltract.reader
+      filename_patterns: ["*"]
+      accepts_directories: true
+  sample_data:
+    - key: synthetic-speaker
+      command: napari-vocaltract.sample
+      display_name: Synthetic speaker (MRI and EMA)

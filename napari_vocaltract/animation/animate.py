@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.animation.coil_errors import LEAST_NOISE_MM, estimate_coil_errors
 from napari_vocaltract.animation.kalman import Dynamics, StateSpace, kalman_filter
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration import driving_coils, register
@@ -13,7 +14,6 @@ from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported
 
-COIL_NOISE_MM = 1.0
 MEMORY_SECONDS = 0.05
 
 
@@ -55,9 +55,13 @@ def animate(
     placed = recording.moved(placement or register(model, recording))
     mean, observation = model.observation(names)
     observation = observation[:, :components]
+    channels = np.hstack([placed.coils[name] for name in names]) - mean
+    noise = LEAST_NOISE_MM**2
+    if dynamics == "reverting":
+        errors = estimate_coil_errors(observation, channels)
+        channels, noise = channels - errors.offsets, errors.variance
     # Coils say nothing about the rest of the state, which stays at zero: leave it out.
     visible = np.linalg.svd(observation, full_matrices=False)[2]
-    system = StateSpace(observation @ visible.T, COIL_NOISE_MM**2, MEMORY_SECONDS, dynamics)
-    channels = np.hstack([placed.coils[name] for name in names]) - mean
+    system = StateSpace(observation @ visible.T, noise, MEMORY_SECONDS, dynamics)
     states = kalman_filter(system, placed.times, channels, progress)
     return Animation(model, placed, states @ visible)

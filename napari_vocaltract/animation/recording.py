@@ -29,7 +29,9 @@ class Recording:
         names = dict.fromkeys(name for recording in recordings for name in recording.coils)
         absent = [np.full((len(recording.times), 2), np.nan) for recording in recordings]
         coils = {
-            name: np.vstack([r.coils.get(name, gap) for r, gap in zip(recordings, absent, strict=True)])
+            name: np.vstack(
+                [r.coils.get(name, gap) for r, gap in zip(recordings, absent, strict=True)]
+            )
             for name in names
         }
         return cls(np.arange(float(sum(map(len, absent)))), coils)

@@ -25,7 +25,7 @@ def driving_coils(model: ShapeModel, recording: Recording) -> list[str]:
         )
     if len(names) > 1:
         recorded, modelled = _mean_positions(model, recording, names)
-        sizes = [np.linalg.norm(points - points.mean(axis=0)) for points in (recorded, modelled)]
+        sizes = [float(np.linalg.norm(xy - xy.mean(axis=0))) for xy in (recorded, modelled)]
         if max(sizes) > _SIZE_RATIO_LIMIT * min(sizes):
             raise VocalTractError(
                 f"its coils lie {sizes[0] / max(sizes[1], 1e-9):.2g} times as far apart as the "

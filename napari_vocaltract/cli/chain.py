@@ -85,7 +85,9 @@ def normalise(
 
 
 @fit.command()
-def pca(file: ContourFile, output: Output, mm_per_pixel: Scale = None, facing: Facing = None) -> None:
+def pca(
+    file: ContourFile, output: Output, mm_per_pixel: Scale = None, facing: Facing = None
+) -> None:
     """Resample the curves and fit the whole-tract model, labelled points included."""
     from napari_vocaltract.io.output import check_output
 

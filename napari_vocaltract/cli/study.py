@@ -53,8 +53,12 @@ def add(
             study = opened.study_made_if_new(speaker, tracing_set)
             shown = study.scans.named(scan) if scan else None
             scans, recordings = add_files(study, paths, shown, progress)
-            study.scans.calibrate(*scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality)
-        typer.echo(f"Added {counted(len(scans), 'scan')} and {counted(len(recordings), 'recording')}.")
+            study.scans.calibrate(
+                *scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
+            )
+        typer.echo(
+            f"Added {counted(len(scans), 'scan')} and {counted(len(recordings), 'recording')}."
+        )
     opened.close()
 
 

@@ -24,7 +24,7 @@ _MOST_DOTS = 2000
 def alignment_figure(before: Shapes, after: Shapes, residuals: Sequence[Residual]) -> Figure:
     """Overlay all frames before and after alignment, beside the scatter of what should be still."""
     figure = Figure((13, 5.5), layout="constrained")
-    left, right, table = figure.subplots(1, 3, width_ratios=[3, 3, 2.4])
+    left, right, table = figure.subplots(1, 3, width_ratios=[3, 3, 3])
     for axes, shapes, title in ((left, before, "As traced"), (right, after, "Aligned")):
         _outline(axes, shapes.values(), width=0.5)
         axes.set_title(title)
@@ -35,10 +35,10 @@ def alignment_figure(before: Shapes, after: Shapes, residuals: Sequence[Residual
     table.table(
         [[cell.replace("$", r"\$") for cell in residual.cells()] for residual in residuals],
         colLabels=Residual.HEADINGS,
-        colWidths=[0.4, 0.2, 0.2, 0.2],
+        colWidths=[0.49, 0.17, 0.17, 0.17],
         loc="upper center",
-        edges="horizontal",
-    )
+        edges="open",
+    ).auto_set_font_size(False)
     return figure
 
 
@@ -66,7 +66,8 @@ def placement_figure(model: ShapeModel, placed: Recording) -> Figure:
     axes = figure.subplots()
     _outline(axes, [model.shape()], "0.5")
     for name, positions in placed.thinned(_MOST_DOTS).coils.items():
-        axes.scatter(*positions.T, s=3, color=colour_of(name), label=name.replace("$", r"\$"))
+        x, y = positions.T
+        axes.scatter(x, y, s=3, color=colour_of(name), label=name.replace("$", r"\$"))
     axes.legend(markerscale=3, loc="upper left", bbox_to_anchor=(1, 1))
     axes.set_title("Coils in the model's coordinates")
     return figure

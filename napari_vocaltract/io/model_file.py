@@ -50,7 +50,15 @@ def model_from_bytes(data: bytes) -> ShapeModel:
             float(arrays["total_variance"]),
             int(arrays["shapes"]),
         )
-    except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, MemoryError) as error:
+    except (
+        BadZipFile,
+        zlib.error,
+        KeyError,
+        ValueError,
+        TypeError,
+        EOFError,
+        MemoryError,
+    ) as error:
         raise VocalTractError("is not a model file, or is damaged") from error
 
 

@@ -20,6 +20,13 @@ _COLOURS = {
     "tongue": ORANGE,
     "epiglottis": PURPLE,
     "pharynx_wall": SKY,
+    "UL": VERMILION,
+    "LL": GREEN,
+    "LI": PURPLE,
+    "T1": SKY,
+    "T2": VERMILION,
+    "T3": GREEN,
+    "T4": PURPLE,
 }
 _OTHERS = (VERMILION, YELLOW, GREEN, SKY, PURPLE, ORANGE)
 

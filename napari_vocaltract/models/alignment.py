@@ -91,7 +91,7 @@ def alignment_residuals(
                 without = _align(list(shapes), others, alignment.by, alignment.reference)
                 left_out = None if without.unaligned else _scatter(stack, without)
         residuals.append(Residual(name, _scatter(stack), after, name in alignment.used, left_out))
-    return residuals
+    return sorted(residuals, key=lambda residual: not residual.in_fit)
 
 
 def _steady_stacks(shapes: Shapes, by: Basis, known: Mapping[str, Structure] | None) -> list[Stack]:

@@ -51,7 +51,9 @@ class _Anchor:
         """Update the template, the variance and each frame's trust: the M step of EM."""
         self.template = np.average(_moved(self.traced, poses), axis=0, weights=self.trust)
         gaps, freedom = self.gaps(poses), max(self.present.sum() - 1, 1)
-        doubted = np.einsum("fij,ij->f", doubts, self.motions.T @ self.unit_precision @ self.motions)
+        doubted = np.einsum(
+            "fij,ij->f", doubts, self.motions.T @ self.unit_precision @ self.motions
+        )
         squares = (gaps @ self.unit_precision * gaps).sum(axis=1) + doubted
         found = self.trust @ squares / (freedom * gaps.shape[1]) + self._least_variance
         prior = _PRIOR_FRAMES / (_PRIOR_FRAMES + freedom)
@@ -102,7 +104,10 @@ def _error_pattern(template: Floats) -> Floats:
     apart = 3 * np.abs(place[:, None] - place)
     waves, straight = (1 + apart) * np.exp(-apart), 1 + np.outer(place, place)
     pattern = _JITTER * np.eye(template.size)
-    for kernel, way in (_WAVES * waves + _OFFSET * straight, across), (_SLIDING * straight / 2, along):
+    for kernel, way in (
+        (_WAVES * waves + _OFFSET * straight, across),
+        (_SLIDING * straight / 2, along),
+    ):
         pattern += np.kron(kernel, np.ones((2, 2))) * np.outer(way, way)
     return pattern
 

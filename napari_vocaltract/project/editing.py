@@ -25,6 +25,7 @@ from napari_vocaltract.tracing.snap import SnapMethod, snap_curve
 from napari_vocaltract.wording import listed
 
 _HANDLE_TOLERANCE_MM = 0.2
+_HANDLE_TOLERANCE_PIXELS = 0.15
 _RIDING_ON_THE_JAW = ("lower_incisor", "LI")
 
 Tracings = Mapping[str, Tracing]
@@ -86,23 +87,28 @@ def trace(study: Study, site: Site, name: str, points: ArrayLike, snap: bool = T
 def finish_as_drawn(study: Study, site: Site, name: str) -> None:
     """Turn a draft into a traced curve without snapping it."""
     draft = _curve(study.tracings(site), name)
-    finished = _oriented(replace(draft, state="traced"), _scan(study, site), study.structures()[name])
+    finished = _oriented(
+        replace(draft, state="traced"), _scan(study, site), study.structures()[name]
+    )
     change(study, site, {name: finished}, f"Finish {name}")
 
 
 def snap_tracings(
     study: Study, site: Site, names: Iterable[str] | None = None, method: SnapMethod = "guided"
 ) -> None:
-    """Attract the named curves, or all of them, to the picture. Pinned points stay.
+    """Attract the named curves, or all that are not wholly pinned, to the picture.
 
-    Points on a curve keep their share of its length, and what rides on the jaw follows it.
+    Pinned points stay. Points on a curve keep their share of its length, and what rides on the
+    jaw follows it.
     """
     scan, structures, tracings = _scan(study, site), study.structures(), study.tracings(site)
     if scan.mm_per_pixel is None or scan.modality is None:
         raise VocalTractError(f"set the {listed(scan.unknown)} of {scan.name} first")
     if names is None:
-        usable = (name for name, t in tracings.items() if t.state in ("draft", "traced"))
-        names = [n for n in usable if structures[n].kind == "curve" and len(tracings[n]) > 1]
+        curves = {n: t for n, t in tracings.items() if structures[n].kind == "curve" and len(t) > 1}
+        names = [
+            n for n, t in curves.items() if t.state in ("draft", "traced") and not t.pinned.all()
+        ]
     picture = study.scans.open(scan).frame(site.frame)
     changes: dict[str, Tracing] = {}
     for name in (names := list(names)):
@@ -118,7 +124,8 @@ def snap_tracings(
             pinned=old.pinned,
             method=method,
         )
-        keep = choose_handles(found.points, found.pinned, _HANDLE_TOLERANCE_MM / scan.mm_per_pixel)
+        tolerance = max(_HANDLE_TOLERANCE_MM / scan.mm_per_pixel, _HANDLE_TOLERANCE_PIXELS)
+        keep = choose_handles(found.points, found.pinned, tolerance)
         new = Tracing.through(
             found.points[keep], pinned=found.pinned[keep], confidence=found.confidence[keep]
         )
@@ -130,22 +137,27 @@ def snap_tracings(
 def start_from(study: Study, source: Site, target: Site) -> None:
     """Copy a finished picture's tracings to the structures that another still lacks.
 
-    They move with the head, as far as the two pictures show how it moved, and lose their pins.
+    They move with the head, if the two pictures show how it moved. The hard palate is then
+    pinned, because bone keeps its shape; all else loses its pins.
     """
     here, there = _scan(study, target), _scan(study, source)
     originals, present = traced(study.tracings(source)), study.tracings(target)
     if not originals.keys() - present.keys():
         raise VocalTractError(f"{there.title(source.frame)} has nothing that this picture lacks")
     ours, theirs = here.calibration(), there.calibration()
-    movement = Rigid()
+    movement = None
     if "hard_palate" in originals:
         movement = head_shift(
             (study.scans.open(there).frame(source.frame), theirs),
             (study.scans.open(here).frame(target.frame), ours),
             theirs.to_mm(originals["hard_palate"].points),
         )
+    move = (movement or Rigid()).apply
     copies = {
-        name: Tracing.through(ours.to_pixels(movement.apply(theirs.to_mm(tracing.points))))
+        name: Tracing.through(
+            ours.to_pixels(move(theirs.to_mm(tracing.points))),
+            pinned=movement is not None and name == "hard_palate",
+        )
         for name, tracing in originals.items()
         if name not in present
     }

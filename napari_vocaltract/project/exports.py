@@ -72,7 +72,9 @@ def _export_figure(
 
     if what == "alignment-figure":
         aligned, before = results.current_alignment(study), study.contours().millimetres
-        figure = figures.alignment_figure(before, aligned.alignment.apply(before), aligned.residuals)
+        figure = figures.alignment_figure(
+            before, aligned.alignment.apply(before), aligned.residuals
+        )
     elif what == "model-figure":
         figure = figures.model_figure(results.current_model(study).model)
     else:

@@ -88,6 +88,15 @@ def add_files(
     return scans, recordings
 
 
+def can_open(path: Path) -> bool:
+    """Say whether a file or folder is one that `open_paths` takes."""
+    with suppress(VocalTractError):
+        if path.is_dir():
+            return bool(find_scans([path]))
+        return is_project(path) or is_scan(path) or bool(read_contours_or_recording(path))
+    return False
+
+
 def _sorted_by_kind(paths: Sequence[PathLike]) -> tuple[list[Path], list[Path]]:
     scans: list[Path] = []
     others: list[Path] = []

@@ -21,7 +21,7 @@ def stored(path: PathLike, project: PathLike) -> str:
 
 
 def resolved(stored_path: str, project: Path) -> Path:
-    return (project.parent / stored_path).resolve()
+    return Path(os.path.normpath(project.parent / stored_path))
 
 
 def library() -> Path:

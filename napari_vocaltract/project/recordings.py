@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import file_digest
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Store
 from napari_vocaltract.wording import counted
+
+_KEPT_OPEN = 24
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Recordings:
 
     def __init__(self, store: Store, speaker: int) -> None:
         self._store, self._speaker = store, speaker
+        self._read = lru_cache(_KEPT_OPEN)(self._read_checked)
 
     def all(self) -> list[RecordingEntry]:
         query = """SELECT recording.* FROM recording JOIN session ON session.id = recording.session
@@ -86,6 +90,10 @@ class Recordings:
             self._store.delete("recording", id=entry.id)
 
     def open(self, entry: RecordingEntry) -> Recording:
+        """Return a recording's samples, or refuse a file that is not the one that was added."""
+        return self._read(entry)
+
+    def _read_checked(self, entry: RecordingEntry) -> Recording:
         if _fingerprint(entry.path) != entry.fingerprint:
             raise FileError(entry.path, "has changed since it was added; add it again")
         return read_coil_table(entry.path)

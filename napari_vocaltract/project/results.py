@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from napari_vocaltract.animation.animate import Animation, animate
 from napari_vocaltract.animation.kalman import Dynamics
@@ -29,7 +29,10 @@ from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed
 
+Kind = Literal["alignment", "model", "filter"]
+
 _MOST_REGISTERED = 20
+_RESULT = "FROM result WHERE speaker = ? AND tracing_set = ? AND kind = ?"
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,9 @@ class FilterSettings:
     dynamics: Dynamics = "reverting"
 
 
-def align_study(study: Study, by: Basis | None = None, reference: Site | None = None) -> StudyAlignment:
+def align_study(
+    study: Study, by: Basis | None = None, reference: Site | None = None
+) -> StudyAlignment:
     """Find and store the head movements. What is not given stays as it was last time."""
     pictures = {picture.site: picture for picture in study.traced_pictures()}
     titles = {picture.number: picture.title for picture in pictures.values()}
@@ -75,7 +80,7 @@ def align_study(study: Study, by: Basis | None = None, reference: Site | None = 
     by = by or (last.alignment.by if last else "palate")
     reference = reference or (last.reference if last else None)
     home = pictures.get(reference) if reference else None
-    shapes, structures = _millimetres(study).millimetres, study.structures()
+    shapes, structures = contours_in_millimetres(study).millimetres, study.structures()
     alignment = align(shapes, by, home.number if home else None, structures)
     left_out = listed(titles[number] for number in alignment.unaligned)
     untraced = {scan.id: scan.name for scan in study.scans.all()}
@@ -97,9 +102,19 @@ def align_study(study: Study, by: Basis | None = None, reference: Site | None = 
     return _alignment(details, up_to_date=True)
 
 
+def has_result(study: Study, kind: Kind) -> bool:
+    return _stored_inputs(study, kind) is not None
+
+
+def is_up_to_date(study: Study, kind: Kind) -> bool:
+    """Say whether there is an alignment or a model, made from the tracings as they are now."""
+    inputs = str(study.revision) if kind == "alignment" else _model_inputs(study)
+    return _stored_inputs(study, kind) == inputs
+
+
 def stored_alignment(study: Study) -> StudyAlignment | None:
     row = _find(study, "alignment")
-    return row and _alignment(json.loads(row["details"]), row["inputs"] == str(study.revision))
+    return row and _alignment(json.loads(row["details"]), is_up_to_date(study, "alignment"))
 
 
 def current_alignment(study: Study) -> StudyAlignment:
@@ -110,7 +125,7 @@ def current_alignment(study: Study) -> StudyAlignment:
 
 def aligned_contours(study: Study) -> Contours:
     """Return the tracings with head movement removed, in millimetres."""
-    contours = _millimetres(study)
+    contours = contours_in_millimetres(study)
     aligned = current_alignment(study).alignment.apply(contours.millimetres)
     return replace(contours, pixels={}, millimetres=aligned)
 
@@ -123,7 +138,11 @@ def fit_study(study: Study) -> StudyModel:
         fit = fit_pca(aligned_contours(study).millimetres, study.structures())
         calibration = pictures[aligned.alignment.reference].scan.calibration()
         notes = aligned.notes + fit.notes(lambda number: pictures[number].title)
-        details = {"reference": aligned.reference, "calibration": astuple(calibration), "notes": notes}
+        details = {
+            "reference": aligned.reference,
+            "calibration": astuple(calibration),
+            "notes": notes,
+        }
         _store(study, "model", "", _model_inputs(study), details, model_to_bytes(fit.model))
     return StudyModel(fit.model, aligned.reference, calibration, notes, up_to_date=True)
 
@@ -139,7 +158,7 @@ def stored_model(study: Study) -> StudyModel | None:
         Site(*details["reference"]),
         Calibration(*details["calibration"]),
         details["notes"],
-        row["inputs"] == _model_inputs(study),
+        is_up_to_date(study, "model"),
     )
 
 
@@ -152,13 +171,15 @@ def current_model(study: Study) -> StudyModel:
 def backdrop(study: Study, model: StudyModel) -> tuple[Picture, Calibration] | None:
     """Return the picture that the model lies on, unless its scan has left the study."""
     scan = study.scans.of_view(model.reference.view)
-    return scan and (study.scans.open(scan).frame(model.reference.frame), model.calibration)
+    return (
+        (study.scans.open(scan).frame(model.reference.frame), model.calibration) if scan else None
+    )
 
 
 def stored_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid | None:
     """Return the movement that the user chose from a recording's session to the model."""
     row = study.store.find("transform", source=entry.coordinates, target=model.coordinates)
-    return row and Rigid(row["degrees"], row["x"], row["y"])
+    return Rigid(row["degrees"], row["x"], row["y"]) if row else None
 
 
 def automatic_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
@@ -172,7 +193,9 @@ def placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
     return stored_placement(study, entry, model) or automatic_placement(study, entry, model)
 
 
-def place_recording(study: Study, entry: RecordingEntry, model: StudyModel, movement: Rigid | None) -> None:
+def place_recording(
+    study: Study, entry: RecordingEntry, model: StudyModel, movement: Rigid | None
+) -> None:
     """Store where a recording's whole session lies in the model. None makes it automatic again."""
     key = {"source": entry.coordinates, "target": model.coordinates}
     with study.store.editing("Place coils"):
@@ -209,15 +232,22 @@ def animate_study(
         )
 
 
-def _millimetres(study: Study) -> Contours:
+def contours_in_millimetres(study: Study) -> Contours:
+    """Return the study's contours, or name a scan whose scale or facing is not known."""
     for picture in study.traced_pictures():
-        picture.scan.calibration()  # Raises, naming the scan that has no scale.
+        picture.scan.calibration()
     return study.contours()
 
 
 def _model_inputs(study: Study) -> str:
-    aligned = stored_alignment(study)
-    return json.dumps([study.revision, aligned and (aligned.alignment.by, aligned.reference)])
+    query = f"SELECT json_extract(details, '$.by', '$.reference') {_RESULT}"
+    settings = study.store.rows(query, study.speaker, study.tracing_set, "alignment")
+    return json.dumps([study.revision, *(row[0] for row in settings)])
+
+
+def _stored_inputs(study: Study, kind: Kind) -> str | None:
+    rows = study.store.rows(f"SELECT inputs {_RESULT}", study.speaker, study.tracing_set, kind)
+    return rows[0][0] if rows else None
 
 
 def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
@@ -233,16 +263,16 @@ def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
     return StudyAlignment(alignment, reference, residuals, details["notes"], up_to_date)
 
 
-def _key(study: Study, kind: str) -> dict[str, Any]:
+def _key(study: Study, kind: Kind) -> dict[str, Any]:
     return {"speaker": study.speaker, "tracing_set": study.tracing_set, "kind": kind}
 
 
-def _find(study: Study, kind: str) -> Any:
+def _find(study: Study, kind: Kind) -> Any:
     return study.store.find("result", **_key(study, kind))
 
 
 def _store(
-    study: Study, kind: str, action: str, inputs: str, details: object, arrays: bytes | None = None
+    study: Study, kind: Kind, action: str, inputs: str, details: object, arrays: bytes | None = None
 ) -> None:
     with study.store.editing(action):
         study.store.put(

@@ -37,7 +37,9 @@ _RESULTS: dict[Export, str] = {
 def sample_folder() -> Path:
     """Return the samples: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    return next(p for p in (package / "sample_scans", package.parent / "sample_scans") if p.is_dir())
+    return next(
+        p for p in (package / "sample_scans", package.parent / "sample_scans") if p.is_dir()
+    )
 
 
 def create_sample_project(path: PathLike) -> Project:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from sqlite3 import Row
+from typing import Any
 
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import FileError, VocalTractError
@@ -22,7 +23,7 @@ from napari_vocaltract.wording import counted, listed
 
 _KEPT_OPEN = 6
 _ENTRIES = """
-    SELECT recording.*, view.id AS view_id, plane, slice, modality, mm_per_pixel, facing
+    SELECT recording.*, view.id AS view_id, plane, slice, speaker, modality, mm_per_pixel, facing
     FROM view JOIN recording ON recording.id = view.recording
     JOIN session ON session.id = recording.session"""
 
@@ -87,6 +88,11 @@ class Scans:
         query = f"{_ENTRIES} WHERE speaker = ? AND view.id = ?"
         return next(map(self._entry, self._store.rows(query, self._speaker, view)), None)
 
+    def speaker_of(self, view: int) -> int | None:
+        """Return the speaker of any view in the project."""
+        query = f"SELECT speaker FROM ({_ENTRIES}) WHERE view_id = ?"
+        return next((row[0] for row in self._store.rows(query, view)), None)
+
     def views(self, scan: ScanEntry) -> list[ScanEntry]:
         """Return the scan in each of its views, the midsagittal one first."""
         query = f"{_ENTRIES} WHERE recording.id = ? ORDER BY view.id"
@@ -110,7 +116,7 @@ class Scans:
                 wanted.add(known[scan.path.resolve(), mark])
                 continue
             size = None if scan.mm_per_pixel else scan.shape
-            row = {"path": stored(scan.path, self._store.path), "fingerprint": mark}
+            row: dict[str, Any] = {"path": stored(scan.path, self._store.path), "fingerprint": mark}
             row |= {"name": scan.name, "label": scan.name, "frames": scan.frames}
             likeness = (scan.modality, scan.mm_per_pixel, scan.facing, size)
             fresh.setdefault(likeness, []).append((row, scan.plane))
@@ -232,8 +238,9 @@ class Scans:
     def _entry(self, row: Row) -> ScanEntry:
         plane = chosen = None
         if row["plane"]:
-            fields = json.loads(row["plane"])
-            plane = Plane(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+            items = json.loads(row["plane"]).items()
+            fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in items}
+            plane = Plane(**fields)
             chosen = Slice(**json.loads(row["slice"]))
         return ScanEntry(
             row["id"],

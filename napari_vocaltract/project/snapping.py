@@ -41,7 +41,8 @@ def snap_contours(
         progress(done, len(pixels))
         picture = scan.frame(frame)
         for name, points in rough.pixels[frame].items():
-            structure, sure = structure_for(name, len(points)), np.ones(len(points))
+            structure = structure_for(name, len(points))
+            sure: Floats = np.ones(len(points))
             if structure.kind == "curve":
                 found = snap_curve(
                     picture, points, mm_per_pixel=scale, modality=modality, structure=name,

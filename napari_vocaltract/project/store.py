@@ -176,7 +176,9 @@ class Store:
         if self.rows("PRAGMA application_id")[0][0] != _APPLICATION_ID:
             raise FileError(self.path, "is a database, but not a project")
         if self.rows("PRAGMA user_version")[0][0] > FORMAT_VERSION:
-            raise FileError(self.path, "was written by a newer napari-vocaltract; upgrade to open it")
+            raise FileError(
+                self.path, "was written by a newer napari-vocaltract; upgrade to open it"
+            )
         self.rows("PRAGMA foreign_keys = ON")
         self._connection.create_function("current_edit", 0, lambda: self._edit)
         self._columns = {}
@@ -207,7 +209,6 @@ class Store:
             self._edit = 0
             self._connection.rollback()
         self.changed.emit()
-
 
 
 def is_project(path: PathLike) -> bool:

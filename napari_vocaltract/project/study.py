@@ -16,6 +16,10 @@ from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tracing import POINT, Tracing
 from napari_vocaltract.wording import new_name
 
+_TRACED = """FROM session JOIN recording ON recording.session = session.id
+    JOIN view ON view.recording = recording.id JOIN tracing ON tracing.view = view.id
+    WHERE speaker = ? AND tracing_set = ? AND state = 'traced'"""
+
 
 @dataclass(frozen=True)
 class TracedPicture:
@@ -88,7 +92,9 @@ class Study:
         """Return one picture's tracings in every state."""
         query = "SELECT * FROM tracing WHERE view = ? AND frame = ? AND tracing_set = ?"
         return {
-            row["structure"]: Tracing(np.frombuffer(row["points"], POINT), row["state"], row["origin"])
+            row["structure"]: Tracing(
+                np.frombuffer(row["points"], POINT), row["state"], row["origin"]
+            )
             for row in self.store.rows(query, *site, self.tracing_set)
         }
 
@@ -119,6 +125,28 @@ class Study:
         query = """SELECT DISTINCT frame FROM tracing
             WHERE view = ? AND tracing_set = ? AND state = 'traced' ORDER BY frame"""
         return [row[0] for row in self.store.rows(query, view, self.tracing_set)]
+
+    def is_traced(self, scan: ScanEntry) -> bool:
+        query = f"SELECT 1 {_TRACED} AND recording.id = ? LIMIT 1"
+        return bool(self.store.rows(query, self.speaker, self.tracing_set, scan.id))
+
+    def has_traced_pictures(self, count: int) -> bool:
+        query = f"SELECT DISTINCT recording.id, frame {_TRACED} LIMIT ?"
+        return len(self.store.rows(query, self.speaker, self.tracing_set, count)) == count
+
+    def traced_counts(self) -> dict[int, tuple[int, int]]:
+        """Return how many frames and structures are traced, by the scan's id."""
+        query = f"""SELECT recording.id, COUNT(DISTINCT frame), COUNT(DISTINCT structure)
+            {_TRACED} GROUP BY recording.id"""
+        rows = self.store.rows(query, self.speaker, self.tracing_set)
+        return {scan: (frames, structures) for scan, frames, structures in rows}
+
+    def resume_site(self) -> Site | None:
+        """Return where to take up the work: the last picture edited, or the first untraced scan."""
+        query = "SELECT view, frame FROM edit WHERE undone = 0 AND view ORDER BY id DESC LIMIT 1"
+        for row in self.store.rows(query):
+            return Site(*row)
+        return next((scan.site() for scan in self.scans.all() if not self.is_traced(scan)), None)
 
     def first_numbers(self) -> list[tuple[ScanEntry, int]]:
         """Return each scan with the study's number for its first frame: frames count on."""
@@ -151,7 +179,9 @@ class Study:
             confidence[number] = {name: stored[name].confidence for name in traced}
         millimetres = {}
         if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
-            millimetres = {n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()}
+            millimetres = {
+                n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()
+            }
         return Contours(
             pixels,
             millimetres,

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+QT_LIBRARIES := libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libdbus-1-3 \
+	libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
+	libxcb-image0 libxcb-render-util0 libxcb-randr0
+ON_A_SCREEN := $(if $(shell command -v apt-get),xvfb-run -a -s "-screen 0 1366x768x24")
+
+.PHONY: demo test benchmark screenshots test-environment
+
+demo: .venv/qt.installed
+	@[ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] || sh .ci/install-debian-packages $(QT_LIBRARIES)
+	$(BIN)/vocaltract demo
+
+test: test-environment
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+	$(BIN)/pytest -q
+
+benchmark: test-environment
+	@for script in tests/benchmarks/*.py; do \
+		echo "== $$script"; $(ON_A_SCREEN) $(BIN)/python $$script || exit; done
+
+screenshots: test-environment
+	$(ON_A_SCREEN) $(BIN)/python -m tests.gui.screenshots
+
+test-environment: .venv/test.installed
+	@sh .ci/install-debian-packages xvfb xauth $(QT_LIBRARIES)
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh .ci/install-debian-packages python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing napari-vocaltract[$*] and what it needs into .venv"
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@

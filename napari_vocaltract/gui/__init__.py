@@ -1,0 +1,1 @@
+"""The napari panel: the only part that imports napari or Qt."""

@@ -1,0 +1,167 @@
+"""Drawing in napari's viewer. Everything here is given in the picture's pixels, as x and y."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+
+from napari_vocaltract.geometry.curves import arc_lengths, densify, spline_at
+from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
+from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines
+from napari_vocaltract.io import palette
+
+_SEGMENTS_A_CURVE = 100
+_GRAB_SCREEN_PIXELS = 9.0
+
+
+class Canvas:
+    """The layers that show one picture and what lies on it."""
+
+    def __init__(self, viewer: ViewerModel) -> None:
+        self.viewer = viewer
+        self._scale, self._units = 1.0, "pixel"
+        self._extent = np.zeros(2)
+        self.has_picture = False
+        self._curves: dict[str, Floats] = {}
+        self.scan = Backdrop(viewer, "Scan", interpolation2d="linear")
+        self.field = Lines(viewer, "Force field", 1.2, vector_style="arrow", opacity=0.7)
+        self.ghosts = Lines(viewer, "Other contours", 1.0, opacity=0.6)
+        self.scatter = Dots(viewer, "Coil scatter", 3, border_width=0, opacity=0.6)
+        self.curves = Lines(viewer, "Contours", 2.0, opacity=1)
+        self.points = Dots(viewer, "Points", 8, face_color=palette.YELLOW, border_color="black")
+        self.handles = Dots(viewer, "Handles", 9, border_color="black", border_width=0.12)
+        self.coils = Dots(
+            viewer, "Coils", 16, face_color="transparent", border_color="white", border_width=0.12
+        )
+        self._drawings = [self.field, self.ghosts, self.scatter, self.curves]
+        self._drawings += [self.points, self.handles, self.coils]
+
+    @property
+    def reach(self) -> float:
+        """How near, in the picture's pixels, the pointer must be to grab something."""
+        return _GRAB_SCREEN_PIXELS / self.viewer.scene.camera.zoom / self._scale
+
+    def pointer(self, event: Any) -> Floats:
+        return np.array(event.position[-2:][::-1]) / self._scale
+
+    def to_world(self, pixels: Floats) -> Floats:
+        return pixels[..., ::-1] * self._scale
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Keep the picture still while something on it is dragged."""
+        self.viewer.scene.camera.mouse_pan = False
+        try:
+            yield
+        finally:
+            self.viewer.scene.camera.mouse_pan = True
+
+    def show_picture(
+        self, picture: Picture | None, mm_per_pixel: float | None, identity: object
+    ) -> None:
+        """Show a picture. The contrast stays as the user set it while `identity` is the same."""
+        self._scale, units = mm_per_pixel or 1.0, "mm" if mm_per_pixel else "pixel"
+        if units != self._units:
+            self._units = units
+            for overlay in (self.scan, *self._drawings):
+                overlay.set_units(units)
+        self.viewer.canvas.overlays.scale_bar.visible = mm_per_pixel is not None
+        self.has_picture = picture is not None
+        if picture is None:
+            self.scan.hide()
+            return
+        self.scan.draw(picture, self._scale, identity)
+        extent = np.array(picture.shape) * self._scale
+        if not np.allclose(extent, self._extent):
+            self._extent = extent
+            self.look_at(np.array([(0, 0), picture.shape[::-1]]) - 0.5)
+
+    def look_at(self, pixels: Floats, margin: float = 0.0) -> None:
+        """Fit these places, and a share of their extent around them, into the viewer."""
+        world, camera = self.to_world(pixels), self.viewer.scene.camera
+        size = np.maximum(np.ptp(world, axis=0), self._scale) * (1.02 + 2 * margin)
+        camera.center = (0, *(world.min(axis=0) + world.max(axis=0)) / 2)
+        camera.zoom = float(np.min(self.viewer.canvas.size / size))
+
+    def clear(self) -> None:
+        """Hide all but the picture."""
+        for overlay in self._drawings:
+            overlay.hide()
+
+    def remove_layers(self) -> None:
+        for overlay in (self.scan, *self._drawings):
+            if overlay.exists:
+                self.viewer.layers.remove(overlay.layer)
+
+    def show_shape(self, curves: Shape, points: Shape) -> None:
+        """Draw curves and labelled points in place of the last ones."""
+        self._curves = dict.fromkeys(self._curves, np.zeros((_SEGMENTS_A_CURVE, 2, 2)))
+        self.update_curves(curves)
+        self.show_points(points)
+
+    def update_curves(self, curves: Shape) -> None:
+        """Redraw some curves, and leave the others. Each structure keeps its run of segments."""
+        for name, points in curves.items():
+            along = np.linspace(0, arc_lengths(points)[-1], _SEGMENTS_A_CURVE + 1)
+            self._curves[name] = _segments(self.to_world(spline_at(points, along)))
+        if self._curves:
+            runs = tuple((palette.colour_of(name), _SEGMENTS_A_CURVE) for name in self._curves)
+            self.curves.draw(np.concatenate(list(self._curves.values())), runs)
+
+    def show_points(self, points: Shape) -> None:
+        self._show_named(self.points, points)
+
+    def show_coils(self, coils: Shape) -> None:
+        self._show_named(self.coils, coils)
+
+    def show_handles(self, points: Floats, pinned: Mask) -> None:
+        if not len(points):
+            self.handles.hide()
+            return
+        colours = [palette.VERMILION if pin else palette.WHITE for pin in pinned]
+        self.handles.draw(self.to_world(points), colours)
+
+    def show_markers(self, points: Floats) -> None:
+        self.handles.draw(self.to_world(points), [palette.YELLOW] * len(points))
+
+    def show_ghosts(self, shapes: Iterable[Shape]) -> None:
+        """Draw many shapes thinly. A labelled point becomes a small cross."""
+        cross = np.array([(-1, 0), (1, 0), (0, 0), (0, -1), (0, 1)]) * 0.7 / self._scale
+        parts, runs = [], []
+        for shape in shapes:
+            for name, points in shape.items():
+                line = points + cross if len(points) == 1 else densify(points, 4)
+                parts.append(_segments(self.to_world(line)))
+                runs.append((palette.colour_of(name, len(points) == 1), len(parts[-1])))
+        if parts:
+            self.ghosts.draw(np.concatenate(parts), tuple(runs))
+        else:
+            self.ghosts.hide()
+
+    def show_scatter(self, coils: Shape) -> None:
+        seen = {name: xy[~np.isnan(xy[:, 0])] for name, xy in coils.items()}
+        colours = [palette.colour_of(name) for name, xy in seen.items() for _ in xy]
+        self.scatter.draw(self.to_world(np.concatenate(list(seen.values()))), colours)
+
+    def show_arrows(self, places: Floats, vectors: Floats) -> None:
+        arrows = self.to_world(np.stack([places, vectors], axis=1))
+        self.field.draw(arrows, ((palette.SKY, len(arrows)),))
+
+    def _show_named(self, dots: Dots, points: Shape) -> None:
+        if points:
+            places = {name: self.to_world(point[0]) for name, point in points.items()}
+            dots.draw_named(places)
+        else:
+            dots.hide()
+
+
+def split_shape(shape: Shape) -> tuple[Shape, Shape]:
+    """Return a shape's curves and its labelled points."""
+    curves = {name: points for name, points in shape.items() if len(points) > 1}
+    return curves, {name: points for name, points in shape.items() if len(points) == 1}
+
+
+def _segments(line: Floats) -> Floats:
+    return np.stack([line[:-1], np.diff(line, axis=0)], axis=1)

@@ -1,0 +1,58 @@
+"""Everything that the panel changes in napari's viewer, and puts back when it closes."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from typing import Any
+
+import napari
+from napari.utils.key_bindings import coerce_keybinding
+from qtpy.QtOpenGLWidgets import QOpenGLWidget
+from qtpy.QtWidgets import QDockWidget, QWidget
+
+from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.timeline import Timeline
+
+
+class ViewerHooks:
+    """Routes the viewer's keys and mouse to the panel, and docks the timeline."""
+
+    def __init__(
+        self,
+        viewer: napari.Viewer,
+        timeline: Timeline,
+        keys: Iterable[str],
+        on_key: Callable[[str], None],
+        on_press: Callable[[Any], Gesture],
+    ) -> None:
+        self._undo = undo = ExitStack()
+        dock = viewer.window.add_dock_widget(timeline, name="Timeline", area="bottom")
+        dock.setTitleBarWidget(QWidget())
+        dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
+        timeline.needed.connect(dock.setVisible)
+        undo.callback(viewer.window.remove_dock_widget, dock)
+        self.surface: QOpenGLWidget = dock.window().findChild(QOpenGLWidget)
+
+        for name in keys:
+            earlier = viewer.keymap.get(coerce_keybinding(name))
+            viewer.bind_key(name, lambda _, name=name: on_key(name), overwrite=True)
+            undo.callback(viewer.bind_key, name, earlier, overwrite=True)
+
+        def pressed(_: napari.Viewer, event: Any) -> Gesture:
+            yield from on_press(event)
+
+        viewer.mouse_drag_callbacks.append(pressed)
+        undo.callback(viewer.mouse_drag_callbacks.remove, pressed)
+        # Two quick clicks along a curve must not zoom the picture from under the pointer.
+        undo.callback(
+            viewer.mouse_double_click_callbacks.extend, [*viewer.mouse_double_click_callbacks]
+        )
+        viewer.mouse_double_click_callbacks.clear()
+        viewer.layers.events.removing.connect(self._before_layer_goes)
+
+    def detach(self) -> None:
+        self._undo.close()
+
+    def _before_layer_goes(self) -> None:
+        # Otherwise a layer with text frees its buffers in the wrong context, and the next draw
+        # crashes the process.
+        self.surface.makeCurrent()

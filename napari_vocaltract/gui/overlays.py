@@ -1,0 +1,176 @@
+"""napari layers that are redrawn in place, many times faster than by replacing their data."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Layer, Points, Vectors
+
+from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.io.palette import rgb
+from napari_vocaltract.io.scans import display_limits
+
+OURS = "vocaltract"
+"""The key in a layer's metadata that marks it as the panel's."""
+
+
+class Overlay:
+    """A layer that is made when first needed, and again if the user has deleted it."""
+
+    def __init__(self, viewer: ViewerModel, name: str, **options: Any) -> None:
+        self._viewer = viewer
+        self._options = {"name": name, "metadata": {OURS: True}, **options}
+        self._layout: object = None
+        self._units = "pixel"
+        self._blank = True
+        self._zoom = 0.0
+        self.layer: Any = None
+        viewer.scene.camera.events.zoom.connect(self._follow_zoom)
+
+    @property
+    def exists(self) -> bool:
+        return any(layer is self.layer for layer in self._viewer.layers)
+
+    def set_units(self, units: str) -> None:
+        self._units = units
+        if self.layer is not None:
+            self.layer.units = (units, units)
+
+    def hide(self) -> None:
+        if self.exists and not self._blank:
+            self.layer.visible = False
+        self._blank = True
+
+    def _prepare(self, layout: object) -> bool:
+        """Make sure of the layer. Returns whether its size and colours have to be set afresh.
+
+        A layer that the user has hidden stays hidden until its layout changes.
+        """
+        if not self.exists:
+            self.layer, self._layout = self._create(), None
+            active = self._viewer.layers.selection.active
+            self._viewer.add_layer(self.layer)
+            # napari's own point and vector tools would edit the layer and not the project.
+            self._viewer.layers.selection.active = active
+        fresh, self._layout = layout != self._layout, layout
+        if (fresh or self._blank) and not self.layer.visible:
+            self.layer.visible = True
+        self._blank = False
+        if fresh:
+            self._zoom = 0.0
+        return fresh
+
+    def _create(self) -> Layer:
+        raise NotImplementedError
+
+    def _redraw(self) -> None:
+        self._follow_zoom()
+        self.layer.refresh(thumbnail=False, extent=False, highlight=False)
+
+    def _follow_zoom(self) -> None:
+        zoom = self._viewer.scene.camera.zoom
+        if abs(self._zoom / zoom - 1) > 0.15 and self.exists and self.layer.visible:
+            self._zoom = zoom
+            self._set_screen_pixel(1 / zoom)
+
+    def _set_screen_pixel(self, size: float) -> None:
+        """Keep what is drawn the same size on the screen, whose pixels now have this size."""
+
+
+class Backdrop(Overlay):
+    """The scan, under all the rest."""
+
+    def draw(self, picture: Picture, scale: float, identity: object) -> None:
+        """Show a picture. The contrast stays as the user set it while `identity` is the same."""
+        if self._prepare((identity, picture.shape, scale)):
+            self.layer.data = picture.astype(np.float32)
+            self.layer.scale = (scale, scale)
+            low, high = display_limits(picture)
+            self.layer.contrast_limits_range = (min(low, picture.min()), max(high, picture.max()))
+            self.layer.contrast_limits = (low, high)
+            layers = self._viewer.layers
+            lowest = next(index for index, layer in enumerate(layers) if OURS in layer.metadata)
+            layers.move(layers.index(self.layer), lowest)
+            self.activate()
+        self.layer.data[:] = picture
+        self._redraw()
+
+    def activate(self) -> None:
+        """Select it in napari, where another layer's own keys would hide the panel's."""
+        if self.exists:
+            self._viewer.layers.selection.active = self.layer
+
+    def _create(self) -> Layer:
+        return Image(np.zeros((2, 2), np.float32), units=(self._units,) * 2, **self._options)
+
+
+class Lines(Overlay):
+    """Line segments of a constant width on the screen."""
+
+    def __init__(self, viewer: ViewerModel, name: str, width: float, **options: Any) -> None:
+        super().__init__(viewer, name, **{"vector_style": "line", **options})
+        self._width = width
+
+    def draw(self, segments: Floats, runs: tuple[tuple[str, int], ...]) -> None:
+        """Draw (n, 2, 2) starts and steps, coloured in runs of (colour, count)."""
+        if self._prepare(runs):
+            colours, counts = zip(*runs, strict=True)
+            self.layer.data = segments.copy()
+            self.layer.edge_color = np.repeat([_rgba(c) for c in colours], counts, axis=0)
+        self.layer.data[:] = segments
+        self._redraw()
+
+    def _create(self) -> Layer:
+        return Vectors(np.zeros((1, 2, 2)), units=(self._units,) * 2, **self._options)
+
+    def _set_screen_pixel(self, size: float) -> None:
+        self.layer.edge_width = self._width * size
+
+
+class Dots(Overlay):
+    """Markers of a constant size on the screen."""
+
+    def __init__(self, viewer: ViewerModel, name: str, size: int, **options: Any) -> None:
+        super().__init__(viewer, name, **options)
+        self._size = size
+        self._named = False
+
+    def draw(self, places: Floats, colours: list[str]) -> None:
+        """Draw unnamed markers. Spare ones lie on the others, so the count can change quickly."""
+        slots = 64 * (len(places) // 64 + 1)
+        if self._prepare(slots):
+            self._resize(np.resize(places, (slots, 2)))
+        self.layer.data[:] = np.resize(places, (slots, 2))
+        self.layer.face_color[:] = np.resize([_rgba(colour) for colour in colours], (slots, 4))
+        self._redraw()
+
+    def draw_named(self, places: Mapping[str, Floats]) -> None:
+        """Draw markers with their names beside them."""
+        names = sorted(places)
+        positions = np.array([places[name] for name in names])
+        if self._prepare(names):
+            self._resize(positions)
+            text = {"string": {"array": names}, "size": 8, "color": "white", "anchor": "lower_left"}
+            self.layer.text, self._named = text, True
+        self.layer.data[:] = positions
+        self._redraw()
+
+    def _create(self) -> Layer:
+        return Points(np.zeros((1, 2)), units=(self._units,) * 2, **self._options)
+
+    def _set_screen_pixel(self, size: float) -> None:
+        self.layer.size = self._size * size
+        if self._named:
+            self.layer.text.translation = np.array([-0.5, 0.5]) * self._size * size
+
+    def _resize(self, places: Floats) -> None:
+        self.layer.data = places
+        self.layer.selected_data = set()
+        self.layer.editable = False
+
+
+@cache
+def _rgba(colour: str) -> Floats:
+    return np.array([*rgb(colour), 255]) / 255

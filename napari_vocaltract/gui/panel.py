@@ -1,0 +1,243 @@
+"""The docked panel: the pages in the order of the work, and their keys and mouse."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import napari
+import numpy as np
+from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
+
+from napari_vocaltract.errors import FileError, VocalTractError
+from napari_vocaltract.gui.canvas import Canvas
+from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.header import Header
+from napari_vocaltract.gui.hooks import ViewerHooks
+from napari_vocaltract.gui.steps.align import AlignStep
+from napari_vocaltract.gui.steps.animate import AnimateStep
+from napari_vocaltract.gui.steps.export import ExportStep
+from napari_vocaltract.gui.steps.model import ModelStep
+from napari_vocaltract.gui.steps.scans import ScansStep
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.steps.trace import TraceStep
+from napari_vocaltract.gui.timeline import Timeline
+from napari_vocaltract.gui.widgets import Action, Controls, boxed, column, folded, note, unfocused
+from napari_vocaltract.gui.workspace import Workspace
+from napari_vocaltract.io.palette import VERMILION
+from napari_vocaltract.project.editing import traced
+from napari_vocaltract.project.opening import Opening
+from napari_vocaltract.project.project import Project
+
+
+class Panel(QWidget):
+    """Scans, Trace, Align, Model, Animate and Export, on one project."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__()
+        # napari's proxy inspects the call stack at every attribute, which a drag cannot afford.
+        viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.workspace, self.canvas = Workspace(), Canvas(viewer)
+        controls = Controls(self, self.run, lambda: self.surface.setFocus())
+        self.timeline = Timeline(controls)
+        desk = Desk(self.workspace, self.canvas, self.timeline, controls, self.say, self.open)
+        self._controls, self.header = controls, Header(desk)
+        self.scans, self.trace = ScansStep(desk), TraceStep(desk)
+        self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
+        self.export = ExportStep(desk, lambda: self.animate.entry)
+        self.steps = [self.scans, self.trace, self.align, self.model, self.animate, self.export]
+        self.advice, self.message, self._key_list = note(), note(), note()
+        self.tabs = unfocused(QTabBar(expanding=True, drawBase=False), "The steps of the work")
+        self.tabs.setUsesScrollButtons(False)
+        self._pages = QStackedWidget()
+        self._lay_out()
+        self._running = False
+        self._obstacle: str | None = None
+        self._project: Project | None = None
+        self.tabs.currentChanged.connect(lambda _: self.run(self._enter))
+        self.workspace.changed.connect(self._refresh)
+        self.workspace.moved.connect(self._moved)
+        self.workspace.opened.connect(self._opened)
+        names = {name for step in self.steps for name in self._keys(step)}
+        self._hooks = ViewerHooks(
+            viewer, self.timeline, names, self._key_pressed, self._mouse_pressed
+        )
+        self.surface = self._hooks.surface
+        self._enter()
+
+    @property
+    def step(self) -> Step:
+        return self.steps[self.tabs.currentIndex()]
+
+    def show_step(self, step: Step) -> None:
+        self.tabs.setCurrentIndex(self.steps.index(step))
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Open a project, or add scans, recordings and contours to the study."""
+
+        def work() -> None:
+            with self._controls.busy("Opening…") as progress:
+                self.workspace.open([Path(path) for path in paths], progress)
+
+        self.run(work)
+
+    def run(self, action: Action) -> None:
+        """Do what the user asked for, and show any fault of theirs as one message."""
+        outermost, self._running = not self._running, True
+        try:
+            if outermost:
+                self.say("")
+            with self._reporting():
+                action()
+        finally:
+            self._running = not outermost
+        self._advise()
+
+    def say(self, text: str, is_fault: bool = False) -> None:
+        if text != self.message.text():
+            self.message.setText(text)
+            self.message.setVisible(bool(text))
+            edge = VERMILION if is_fault else "gray"
+            self.message.setStyleSheet(f"border-left: 3px solid {edge}; padding: 3px")
+
+    def sizeHint(self) -> QSize:
+        return QSize(360, 700)
+
+    def event(self, event: QEvent) -> bool:
+        # napari closes a plugin's dock by taking the widget out of it.
+        if event.type() == QEvent.Type.ParentChange and self.parent() is None:
+            self._shut_down()
+        return bool(super().event(event))
+
+    def _shut_down(self) -> None:
+        self.timeline.stop()
+        self.workspace.close()
+        self.canvas.remove_layers()
+        self._hooks.detach()
+
+    def _lay_out(self) -> None:
+        for step in self.steps:
+            self.tabs.addTab(step.title)
+            self._pages.addWidget(step)
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 1px; min-width: 0; margin: 0 1px }")
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.advice.setMinimumHeight(2 * self.fontMetrics().height() + 4)
+        self.advice.setStyleSheet("font-weight: bold")
+        self.message.hide()
+        body = column(self.advice, self._pages, folded("Keys", column(self._key_list)))
+        body.setStretch(1, 1)
+        scroll = unfocused(QScrollArea(widgetResizable=True), "")
+        scroll.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(boxed(body))
+        self.setLayout(column(self.header, self.tabs, scroll, self.message, margin=3))
+        self.setMinimumWidth(350)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except VocalTractError as error:
+            self.timeline.stop()
+            text = str(error)
+            self.say(
+                text if isinstance(error, FileError) else text[:1].upper() + text[1:], is_fault=True
+            )
+
+    def _enter(self) -> None:
+        self.timeline.stop()
+        self.canvas.clear()
+        self._pages.setCurrentWidget(self.step)
+        lines = (f"{name}: {key.help}" for name, key in self._keys(self.step).items())
+        self._key_list.setText("\n".join([*self.step.gestures, *lines]))
+        self.header.scan.setVisible(self.step.shows_each_scan)
+        self.surface.setFocus()
+        self.step.enter()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        with self._reporting():
+            self.header.refresh()
+            for index, step in enumerate(self.steps):
+                self.tabs.setTabText(index, step.title + "✓" * step.is_done())
+            self._redraw(self.step.refresh)
+        self._advise()
+
+    def _moved(self) -> None:
+        with self._reporting():
+            self.header.moved()
+            if self.step.shows_each_scan:
+                self._redraw(self.step.moved)
+
+    def _redraw(self, draw: Action) -> None:
+        self._obstacle = self.step.obstacle()
+        self.step.setEnabled(self._obstacle is None)
+        if self._obstacle is None:
+            draw()
+        if self._obstacle or not self.workspace.scans:
+            self.canvas.clear()
+            if self.workspace.scans:
+                self.step.show_scan()
+            else:
+                self.canvas.show_picture(None, None, None)
+                self.timeline.release()
+
+    def _advise(self) -> None:
+        self.advice.setText(self._obstacle or self.step.advice())
+
+    def _opened(self, opening: Opening) -> None:
+        if opening.recordings and not opening.scans:
+            self.animate.chosen = opening.recordings[0].id
+            self.show_step(self.animate)
+        elif opening.scans or not self.scans.is_done():
+            self.show_step(self.scans)
+        elif opening.project is not self._project:
+            self.show_step(self.trace)
+        if opening.project and opening.project is not self._project:
+            self.say(f"Every edit is saved at once in {opening.project.path}")
+        is_new, self._project = opening.project is not self._project, opening.project
+        self._refresh()
+        if is_new and self.workspace.scans:
+            self._zoom_to_tract()
+        self.surface.setFocus()
+
+    def _zoom_to_tract(self) -> None:
+        """Fill the viewer with what is traced here or, failing that, on a picture like it."""
+        study, scan = self.workspace.study, self.workspace.shown()
+        alike = (p.site for p in study.traced_pictures() if p.scan.session == scan.session)
+        for site in chain([self.workspace.site], alike):
+            if len(shape := traced(study.tracings(site))) > 1:
+                self.canvas.look_at(np.vstack([each.points for each in shape.values()]), 0.1)
+                return
+
+    def _keys(self, step: Step | None) -> dict[str, Key]:
+        workspace = self.workspace
+        common = {
+            "Control-Z": Key("undo", self.header.undo.click),
+            "Control-Shift-Z": Key("redo", self.header.redo.click),
+            "Left": Key("previous frame or scan", partial(workspace.step_frame, -1)),
+            "Right": Key("next frame or scan", partial(workspace.step_frame, 1)),
+            "Shift-Left": Key("previous traced frame", partial(workspace.step_traced, -1)),
+            "Shift-Right": Key("next traced frame", partial(workspace.step_traced, 1)),
+            "PageUp": Key("previous scan", partial(workspace.step_scan, -1)),
+            "PageDown": Key("next scan", partial(workspace.step_scan, 1)),
+            "T": Key("zoom to the tracings", self._zoom_to_tract),
+            "K": Key("play or pause", self.timeline.toggle),
+        }
+        own = step.keys() if step else {}
+        return {**own, **common, **own}
+
+    def _key_pressed(self, name: str) -> None:
+        if key := self._keys(None if self._obstacle else self.step).get(name):
+            self.run(key.action)
+
+    def _mouse_pressed(self, event: Any) -> Gesture:
+        if self._obstacle is None and self.workspace.scan:
+            self.say("")
+            self.canvas.scan.activate()
+            with self._reporting():
+                yield from self.step.press(event)
+            self._advise()

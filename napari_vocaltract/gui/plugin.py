@@ -1,0 +1,71 @@
+"""The ways into the panel: napari's File menu, its samples, and the `vocaltract` command."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import napari
+
+if TYPE_CHECKING:
+    from napari_vocaltract.gui.panel import Panel
+    from napari_vocaltract.project.opening import Opening
+
+LayerData = list[tuple[Any, ...]]
+_NO_LAYERS: LayerData = [(None,)]
+
+
+def open_panel(viewer: napari.Viewer) -> "Panel":
+    """Return the viewer's panel, docking it first if it is not there yet."""
+    dock, panel = viewer.window.add_plugin_dock_widget("napari-vocaltract", "Study")
+    dock.show()
+    return getattr(panel, "__wrapped__", panel)
+
+
+def run(opening: "Opening") -> None:
+    """Open a window with the panel, and return when it is closed."""
+    viewer = napari.Viewer(title="Vocal tract")
+    open_panel(viewer).workspace.adopt(opening)
+    napari.run()
+
+
+def get_reader(path: str | list[str]) -> Callable[[str | list[str]], LayerData] | None:
+    """Offer to open what the panel can."""
+    from napari_vocaltract.project.opening import can_open
+
+    return _read if all(map(can_open, _as_paths(path))) else None
+
+
+def sample_study() -> LayerData:
+    """Return the reference scan, which the whole sample study replaces if there is a window."""
+    from napari_vocaltract.gui.scan_layer import scan_layer
+    from napari_vocaltract.io.scans import open_scan
+    from napari_vocaltract.project.sample import REFERENCE_SCAN, library_sample, sample_folder
+
+    data, options, kind = scan_layer(
+        open_scan(sample_folder() / "mri" / f"{REFERENCE_SCAN}.nii.gz")
+    )
+    if viewer := napari.current_viewer():
+        from qtpy.QtCore import QTimer
+
+        def replace_layer() -> None:
+            for layer in [layer for layer in viewer.layers if layer.data is data]:
+                viewer.layers.remove(layer)
+            open_panel(viewer).open([library_sample()])
+
+        QTimer.singleShot(0, replace_layer)
+    return [(data, options, kind)]
+
+
+def _as_paths(path: str | list[str]) -> list[Path]:
+    return [Path(each) for each in ([path] if isinstance(path, str) else path)]
+
+
+def _read(path: str | list[str]) -> LayerData:
+    """Hand the files to the panel or, where there is no window, return scans as layers."""
+    if viewer := napari.current_viewer():
+        open_panel(viewer).open(_as_paths(path))
+        return _NO_LAYERS
+    from napari_vocaltract.gui.scan_layer import scan_layer
+    from napari_vocaltract.io.scans import find_scans, open_scan
+
+    return [scan_layer(open_scan(each)) for each in find_scans(_as_paths(path))]

@@ -1,0 +1,1 @@
+"""The panel's pages, in the order of the work."""

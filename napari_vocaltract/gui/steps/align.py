@@ -1,0 +1,101 @@
+"""Remove head movement, and look at the result."""
+
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.widgets import Table, column, form, note, row
+from napari_vocaltract.models.alignment import Residual
+from napari_vocaltract.project import results
+from napari_vocaltract.project.store import Site
+from napari_vocaltract.wording import counted
+
+_MOST_OVERLAID = 300
+
+
+class AlignStep(Step):
+    title = "Align"
+    shows_each_scan = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        controls = self.controls
+        self._aligned: results.StudyAlignment | None = None
+        self.by = controls.choice(
+            "The default also uses the reference points, upper incisor and pharynx wall, and "
+            "leaves a still head still. The Ultrax paper's palate alone fixes rotation badly.",
+            lambda _: self._align(),
+            {
+                "Palate and all that is rigid": "palate",
+                "Reference points": "points",
+                "Palate alone (least squares)": "palate-only",
+            },
+        )
+        self.reference = controls.choice(
+            "The picture whose head stays where it is, and that the animation plays over",
+            lambda _: self._align(),
+        )
+        self.run = controls.button("Align", "Find the head movements (Enter)", self._align)
+        self.before = controls.check(
+            "Show before", "Overlay the tracings as they were traced (B)", lambda _: self.refresh()
+        )
+        self.table = Table(
+            Residual.HEADINGS,
+            "Each structure's scatter about its own mean, in mm. Speech moves most of them, so "
+            "look at the rigid ones. 'Left out' is from a fit that did not use the structure.",
+        )
+        self._notes = note()
+        self.setLayout(
+            column(
+                form(("By", self.by), ("Reference", self.reference)),
+                row(self.run, self.before),
+                note("Scatter over all pictures, in mm:"),
+                self.table,
+                self._notes,
+            )
+        )
+
+    def obstacle(self) -> str | None:
+        return self.lack_of_pictures(2)
+
+    def is_done(self) -> bool:
+        return bool(self.workspace.scans) and results.is_up_to_date(
+            self.workspace.study, "alignment"
+        )
+
+    def advice(self) -> str:
+        if self._aligned is None:
+            return "Press Align to remove head movement. Your tracings stay as they are."
+        if not self._aligned.up_to_date:
+            return "The tracings have changed, so this is out of date. Press Align."
+        movements = self._aligned.alignment.movements.values()
+        still = sum(not any((each.degrees, each.x, each.y)) for each in movements)
+        turn = max(abs(each.degrees) for each in movements)
+        outcome = "The head was still" if still == len(movements) else f"Turns of up to {turn:.1f}°"
+        return f"{counted(len(movements), 'picture')} aligned. {outcome}. Go on to Model."
+
+    def refresh(self) -> None:
+        study = self.workspace.study
+        self._aligned = aligned = results.stored_alignment(study)
+        pictures = {picture.site: picture for picture in study.traced_pictures()}
+        home = pictures.get(aligned.reference) if aligned else None
+        self.reference.offer((picture.title, site) for site, picture in pictures.items())
+        self.reference.setPlaceholderText("The first that can serve")
+        self.reference.choose(home.site if home else None)
+        self.by.choose(aligned.alignment.by if aligned else "palate")
+        self.table.fill([residual.cells() for residual in aligned.residuals] if aligned else [])
+        self._notes.setText(" ".join(aligned.notes) if aligned else "")
+        self.before.setEnabled(bool(aligned and aligned.up_to_date))
+        home = home or next(iter(pictures.values()))
+        self.desk.timeline.release()
+        self.show_site(home.site, home.scan.mm_per_pixel)
+        shapes = results.contours_in_millimetres(study).millimetres
+        if aligned and aligned.up_to_date and not self.before.isChecked():
+            shapes = aligned.alignment.apply(shapes)
+        some = list(shapes.values())[:: -(-len(shapes) // _MOST_OVERLAID)]
+        self.canvas.show_ghosts(map(home.scan.calibration().shape_to_pixels, some))
+
+    def keys(self) -> dict[str, Key]:
+        return {"Enter": Key("align", self._align), "B": Key("before or after", self.before.click)}
+
+    def _align(self) -> None:
+        reference: Site | None = self.reference.value
+        self.before.setChecked(False)
+        results.align_study(self.workspace.study, self.by.value, reference)

@@ -1,0 +1,247 @@
+"""Place a coil recording in the model, and watch it drive the tract."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.animation.registration import adjusted, pivot, registration_residuals
+from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.gui.canvas import split_shape
+from napari_vocaltract.gui.editor import RIGHT_BUTTON, Gesture
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.widgets import boxed, column, folded, form, note, row
+from napari_vocaltract.models.pca import MAX_COMPONENTS
+from napari_vocaltract.project import results
+from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.wording import listed
+
+_DOTS_A_COIL = 300
+_FAR_MM = 8.0
+
+
+@dataclass(frozen=True)
+class _Scene:
+    entry: RecordingEntry
+    fitted: results.StudyModel
+    guess: Rigid
+    placement: Rigid
+    animation: Animation
+    gaps: dict[str, float]
+
+    @property
+    def nudge(self) -> tuple[float, Floats]:
+        """The user's turn and shift, on top of the automatic guess."""
+        extra, centre = self.guess.inverse().then(self.placement), pivot(self.fitted.model)
+        return extra.degrees, extra.apply(centre) - centre
+
+
+class AnimateStep(Step):
+    title = "Animate"
+    shows_each_scan = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        controls = self.controls
+        self.chosen: int | None = None
+        self.scene: _Scene | None = None
+        self.recordings = controls.choice("The coil recording to play", self._choose)
+        self.placing = controls.check(
+            "Place the coils by hand",
+            "Show all samples over the mean shape. Drag to shift them; Shift-drag to turn (H)",
+            lambda _: self._draw(),
+        )
+        self.nudges = [
+            controls.number(tip, lambda _: self._nudge_from_boxes(), limits, suffix)
+            for tip, limits, suffix in (
+                ("Forward from the automatic guess", (-500, 500), " mm"),
+                ("Up from the automatic guess", (-500, 500), " mm"),
+                ("Turn from the automatic guess; positive raises the lips", (-180, 180), "°"),
+            )
+        ]
+        self._residuals = note()
+        self.components = controls.number(
+            "How many components the filter estimates. The Ultrax paper uses 4.",
+            lambda value: self._set_filter(components=int(value) or None),
+            (0, MAX_COMPONENTS),
+            decimals=0,
+            step=1,
+        )
+        self.components.setSpecialValueText("All")
+        self.dynamics = controls.choice(
+            "What the shape does where no coil says otherwise",
+            lambda value: self._set_filter(dynamics=value),
+            {"Drifts to the mean": "reverting", "Stays (Ultrax paper)": "identity"},
+        )
+        automatic = controls.button(
+            "Automatic", "Back to the first guess", partial(self._place, None)
+        )
+        self._details = boxed(
+            column(
+                controls.button("Play or pause", "Play the recording (K)", self._toggle_play),
+                row(self.placing, automatic),
+                form(("Forward, up", row(*self.nudges[:2])), ("Turn", self.nudges[2])),
+                self._residuals,
+                folded("Advanced", form(("Components", self.components), ("Shape", self.dynamics))),
+            )
+        )
+        load = controls.button(
+            "Load…",
+            "Coil recordings. Those loaded together share one placement.",
+            lambda: self.pick_files("Load coil recordings"),
+        )
+        self._remove = controls.button("Remove", "Take it out of the study", self._remove_chosen)
+        self.setLayout(column(row(self.recordings, load, self._remove), self._details, None))
+
+    @property
+    def entry(self) -> RecordingEntry | None:
+        entries = self.workspace.study.recordings.all()
+        return next((each for each in entries if each.id == self.chosen), next(iter(entries), None))
+
+    def obstacle(self) -> str | None:
+        if self.workspace.scans and results.has_result(self.workspace.study, "model"):
+            return None
+        return super().obstacle() or "Build a model first, under Model."
+
+    def is_done(self) -> bool:
+        return self.obstacle() is None and self.entry is not None
+
+    def advice(self) -> str:
+        if self.scene is None:
+            return "Load a coil recording. Its coils drive the model's points of the same name."
+        if not self.scene.fitted.up_to_date:
+            return "The tracings have changed since this model was built. Build it again."
+        if self.placing.isChecked():
+            return "Drag the scatter onto the contours; Shift-drag turns it. Then press K to play."
+        if far := listed(name for name, gap in self.scene.gaps.items() if gap > _FAR_MM):
+            return f"Coils far from their points: {far}. Check the labels, or place them by hand."
+        return "Press K to play. Rings are the coils, and dots their places in the model."
+
+    def refresh(self) -> None:
+        study, entry = self.workspace.study, self.entry
+        fitted = results.stored_model(study)
+        assert fitted
+        self.recordings.offer((each.name, each.id) for each in study.recordings.all())
+        self.recordings.choose(entry and entry.id)
+        self._remove.setEnabled(entry is not None)
+        self.scene = None
+        self.show_site(fitted.reference, fitted.calibration.mm_per_pixel)
+        try:
+            if entry:
+                self.scene = self._set_scene(entry, fitted)
+        finally:
+            self._details.setVisible(self.scene is not None)
+            if self.scene is None:
+                self.desk.timeline.release()
+                self.canvas.clear()
+                self.show_millimetres(fitted.model.shape(), fitted.calibration)
+        self._draw()
+
+    def keys(self) -> dict[str, Key]:
+        timeline = self.desk.timeline
+        return {
+            "K": Key("play or pause", self._toggle_play),
+            "H": Key("place the coils by hand", self.placing.click),
+            "Left": Key("previous sample", partial(timeline.step, -1)),
+            "Right": Key("next sample", partial(timeline.step, 1)),
+        }
+
+    def press(self, event: Any) -> Gesture:
+        if not (scene := self.scene) or not self.placing.isChecked():
+            return
+        to_mm, centre = scene.fitted.calibration.to_mm, pivot(scene.fitted.model)
+        start, extra = to_mm(self.canvas.pointer(event)), None
+        turning = "Shift" in event.modifiers or event.button == RIGHT_BUTTON
+        with self.canvas.holding():
+            yield
+            while event.type == "mouse_move":
+                now = to_mm(self.canvas.pointer(event))
+                before, after = (np.angle(complex(*(p - centre)), deg=True) for p in (start, now))
+                turn = Rigid.about(centre, after - before, np.zeros(2))
+                extra = turn if turning else Rigid(0, *(now - start))
+                self._draw_scatter(scene, extra)
+                yield
+        if extra:
+            self._place(scene.placement.then(extra))
+
+    def _set_scene(self, entry: RecordingEntry, fitted: results.StudyModel) -> _Scene:
+        study = self.workspace.study
+        with self.controls.busy("Filtering the recording…") as progress:
+            animation = results.animate_study(study, entry, fitted, progress)
+        guess = results.automatic_placement(study, entry, fitted)
+        placement = results.stored_placement(study, entry, fitted) or guess
+        gaps = registration_residuals(fitted.model, animation.recording)
+        scene = _Scene(entry, fitted, guess, placement, animation, gaps)
+        degrees, shift = scene.nudge
+        for box, value in zip(self.nudges, (*shift, degrees), strict=True):
+            box.display(round(value, 6) + 0.0)
+        settings = results.filter_settings(study)
+        self.components.display(settings.components or 0)
+        self.dynamics.choose(settings.dynamics)
+        unused = listed(name for name in animation.recording.coils if name not in gaps)
+        self._residuals.setText(
+            "Each coil's mean lies this far from its point's, in mm: "
+            + ", ".join(f"{name} {gap:.1f}" for name, gap in gaps.items())
+            + (f". Not in the model, or empty: {unused}." if unused else ".")
+        )
+        self.desk.timeline.follow(
+            len(animation.times), animation.times, "sample", self._show_sample
+        )
+        return scene
+
+    def _draw(self) -> None:
+        if not (scene := self.scene):
+            return
+        if self.placing.isChecked():
+            self.desk.timeline.stop()
+            self.canvas.coils.hide()
+            self.canvas.handles.hide()
+            self.show_millimetres(scene.fitted.model.shape(), scene.fitted.calibration)
+            self._draw_scatter(scene, Rigid())
+        else:
+            self._show_sample(self.desk.timeline.index)
+
+    def _draw_scatter(self, scene: _Scene, extra: Rigid) -> None:
+        coils = extra.move(scene.animation.recording.thinned(_DOTS_A_COIL).coils)
+        self.canvas.show_scatter(scene.fitted.calibration.shape_to_pixels(coils))
+
+    def _show_sample(self, sample: int) -> None:
+        if not (scene := self.scene):
+            return
+        self.placing.setChecked(False)
+        self.canvas.scatter.hide()
+        to_pixels = scene.fitted.calibration.shape_to_pixels
+        curves, points = split_shape(to_pixels(scene.animation.shape(sample)))
+        self.canvas.show_shape(curves, {})
+        driven = [points[name] for name in scene.animation.recording.coils if name in points]
+        self.canvas.show_markers(np.vstack(driven))
+        self.canvas.show_coils(to_pixels(scene.animation.recording.at(sample)))
+
+    def _toggle_play(self) -> None:
+        self.desk.timeline.toggle()
+
+    def _choose(self, recording: int) -> None:
+        self.chosen = recording
+        self.desk.timeline.stop()
+        self.desk.timeline.display(0)
+        self.refresh()
+
+    def _remove_chosen(self) -> None:
+        if entry := self.entry:
+            self.workspace.study.recordings.remove(entry)
+
+    def _place(self, placement: Rigid | None) -> None:
+        if scene := self.scene:
+            results.place_recording(self.workspace.study, scene.entry, scene.fitted, placement)
+
+    def _nudge_from_boxes(self) -> None:
+        if scene := self.scene:
+            x, y, degrees = (box.value() for box in self.nudges)
+            self._place(adjusted(scene.guess, scene.fitted.model, degrees, (x, y)))
+
+    def _set_filter(self, **changes: Any) -> None:
+        study = self.workspace.study
+        results.set_filter_settings(study, replace(results.filter_settings(study), **changes))

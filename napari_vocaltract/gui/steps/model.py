@@ -1,0 +1,100 @@
+"""Build the shape model, and explore it."""
+
+import numpy as np
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QGridLayout, QLabel, QScrollArea, QSlider
+
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.widgets import boxed, column, note, row, unfocused
+from napari_vocaltract.models.pca import MAX_COMPONENTS
+from napari_vocaltract.project import results
+from napari_vocaltract.wording import counted
+
+_TICKS_A_DEVIATION = 50
+_DEVIATIONS = 3
+
+
+class ModelStep(Step):
+    title = "Model"
+    shows_each_scan = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._fitted: results.StudyModel | None = None
+        self.build = self.controls.button(
+            "Build model", "Principal components of the aligned tracings (Enter)", self._build
+        )
+        self._notes = note()
+        self.sliders: list[QSlider] = []
+        self._shares: list[QLabel] = []
+        grid = QGridLayout()
+        for number in range(MAX_COMPONENTS):
+            tip = (
+                f"Component {number + 1}, from −{_DEVIATIONS} to +{_DEVIATIONS} standard deviations"
+            )
+            slider = unfocused(QSlider(Qt.Orientation.Horizontal), tip)
+            slider.setRange(-_DEVIATIONS * _TICKS_A_DEVIATION, _DEVIATIONS * _TICKS_A_DEVIATION)
+            slider.valueChanged.connect(lambda _: self._draw())
+            share = unfocused(QLabel(), "Its share of the variance, and the running total")
+            grid.addWidget(slider, number, 0)
+            grid.addWidget(share, number, 1)
+            self.sliders.append(slider)
+            self._shares.append(share)
+        grid.setRowStretch(MAX_COMPONENTS, 1)
+        scroll = unfocused(QScrollArea(widgetResizable=True), "")
+        scroll.setWidget(boxed(grid))
+        reset = self.controls.button("Mean shape", "Put every slider back (M)", self._reset)
+        self.setLayout(column(row(self.build, reset), self._notes, scroll))
+
+    def obstacle(self) -> str | None:
+        return self.lack_of_pictures(2)
+
+    def is_done(self) -> bool:
+        return bool(self.workspace.scans) and results.is_up_to_date(self.workspace.study, "model")
+
+    def advice(self) -> str:
+        if self._fitted is None:
+            return "Press Build model. It aligns the tracings first if that is needed."
+        if not self._fitted.up_to_date:
+            return "The tracings have changed, so this model is out of date. Press Build model."
+        model = self._fitted.model
+        needed = min(int(np.searchsorted(model.explained.cumsum(), 0.9)) + 1, len(model.variances))
+        share = (
+            f"{counted(needed, 'component')}: {model.explained[:needed].sum():.0%} of the variance"
+        )
+        return f"{counted(model.shapes, 'shape')}; {share}. Try the sliders, then go on to Animate."
+
+    def refresh(self) -> None:
+        self._fitted = fitted = results.stored_model(self.workspace.study)
+        explained = fitted.model.explained if fitted else np.zeros(0)
+        for number, (slider, share) in enumerate(zip(self.sliders, self._shares, strict=True)):
+            slider.setVisible(number < len(explained))
+            share.setVisible(number < len(explained))
+            if number < len(explained):
+                total = explained[: number + 1].sum()
+                share.setText(f"{number + 1}:  {explained[number]:.1%}  ({total:.0%})")
+        self._notes.setText(" ".join(fitted.notes) if fitted else "")
+        self.canvas.clear()
+        self.desk.timeline.release()
+        if fitted is None:
+            self.show_site(self.workspace.site, self.workspace.shown().mm_per_pixel)
+            return
+        self.show_site(fitted.reference, fitted.calibration.mm_per_pixel)
+        self.canvas.show_ghosts([fitted.calibration.shape_to_pixels(fitted.model.shape())])
+        self._draw()
+
+    def keys(self) -> dict[str, Key]:
+        return {"Enter": Key("build the model", self._build), "M": Key("mean shape", self._reset)}
+
+    def _build(self) -> None:
+        results.fit_study(self.workspace.study)
+
+    def _reset(self) -> None:
+        for slider in self.sliders:
+            slider.setValue(0)
+
+    def _draw(self) -> None:
+        if fitted := self._fitted:
+            sliders = self.sliders[: len(fitted.model.variances)]
+            weights = [slider.value() / _TICKS_A_DEVIATION for slider in sliders]
+            self.show_millimetres(fitted.model.shape(weights), fitted.calibration)

@@ -1,0 +1,129 @@
+"""What the pages of the panel have in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qtpy.QtWidgets import QFileDialog, QWidget
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.types import Shape
+from napari_vocaltract.gui.canvas import Canvas, split_shape
+from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.timeline import Timeline
+from napari_vocaltract.gui.widgets import Action, Controls
+from napari_vocaltract.gui.workspace import Workspace
+from napari_vocaltract.project.editing import traced
+from napari_vocaltract.project.store import Site
+from napari_vocaltract.wording import counted
+
+
+@dataclass(frozen=True)
+class Desk:
+    """The parts of the window that the pages share."""
+
+    workspace: Workspace
+    canvas: Canvas
+    timeline: Timeline
+    controls: Controls
+    say: Callable[[str], None]
+    open: Callable[[Sequence[Path]], None]
+
+
+@dataclass(frozen=True)
+class Key:
+    """A key's action, and its line in the panel's list of keys."""
+
+    help: str
+    action: Action
+
+
+class Step(QWidget):
+    """One page. Only the page on show is refreshed, and only it draws."""
+
+    title: ClassVar[str]
+    shows_each_scan: ClassVar[bool] = True
+    """False for a page that always shows the reference picture."""
+    gestures: ClassVar[tuple[str, ...]] = ()
+    """What the mouse does here, for the list of keys."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk, self.workspace, self.canvas = desk, desk.workspace, desk.canvas
+        self.controls = desk.controls
+
+    def obstacle(self) -> str | None:
+        """Return what has to be done before this page is of use."""
+        if not self.workspace.scans:
+            return "Open some scans first, under Scans."
+        return None
+
+    def lack_of_pictures(self, needed: int) -> str | None:
+        """Return the obstacle of a page that needs this many traced pictures."""
+        if self.workspace.scans and not self.workspace.study.has_traced_pictures(needed):
+            return f"Trace at least {counted(needed, 'picture')} first, under Trace."
+        return Step.obstacle(self)
+
+    def is_done(self) -> bool:
+        return False
+
+    def advice(self) -> str:
+        """Return what has been done here, and what comes next."""
+        return ""
+
+    def enter(self) -> None:
+        """Called when the page comes on show, before `refresh`."""
+
+    def refresh(self) -> None:
+        """Bring the page and the picture up to date with the project."""
+        self.show_scan()
+        tracings = traced(self.workspace.study.tracings(self.workspace.site))
+        self.canvas.show_shape(*split_shape({name: t.points for name, t in tracings.items()}))
+
+    def moved(self) -> None:
+        """Called when the workspace shows another picture."""
+        self.refresh()
+
+    def keys(self) -> Mapping[str, Key]:
+        return {}
+
+    def press(self, event: Any) -> Gesture:
+        yield from ()
+
+    def show_scan(self) -> None:
+        """Show the workspace's picture, with the timeline on its frames."""
+        scan, workspace = self.workspace.shown(), self.workspace
+        self.show_site(workspace.site, scan.mm_per_pixel)
+        times = workspace.pictures().times if self.canvas.has_picture else None
+        self.desk.timeline.follow(
+            scan.frames, times, "frame", lambda frame: workspace.go_to(workspace.shown(), frame)
+        )
+        self.desk.timeline.display(workspace.frame)
+
+    def show_site(self, site: Site, mm_per_pixel: float | None) -> None:
+        """Show a picture. If its file cannot be read, say so and carry on with the contours."""
+        scans, shown = self.workspace.study.scans, self.workspace.scan
+        scan = shown if shown and shown.view == site.view else scans.of_view(site.view)
+        try:
+            picture = scans.open(scan).frame(site.frame) if scan else None
+        except VocalTractError as error:
+            picture = None
+            self.desk.say(str(error))
+        self.canvas.show_picture(picture, mm_per_pixel, (scans, site.view))
+
+    def show_millimetres(self, shape: Shape, calibration: Calibration) -> None:
+        self.canvas.show_shape(*split_shape(calibration.shape_to_pixels(shape)))
+
+    def pick_files(self, title: str) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, title, self._start_folder())
+        if names:
+            self.desk.open([Path(name) for name in names])
+
+    def pick_folder(self, title: str) -> Path | None:
+        name = QFileDialog.getExistingDirectory(self, title, self._start_folder())
+        return Path(name) if name else None
+
+    def _start_folder(self) -> str:
+        return str(self.workspace.scan.path.parent) if self.workspace.scan else ""

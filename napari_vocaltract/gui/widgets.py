@@ -1,0 +1,260 @@
+"""Controls that behave alike throughout the panel."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from qtpy.QtCore import QSize, Qt
+from qtpy.QtWidgets import (
+    QAbstractItemView,
+    QAbstractScrollArea,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QListWidget,
+    QProgressDialog,
+    QPushButton,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+from superqt import QCollapsible
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.progress import Progress
+
+Action = Callable[[], object]
+Item = QWidget | QLayout
+
+
+class Controls:
+    """Makes controls whose actions report a user's error in one place, and take no keys away."""
+
+    def __init__(self, window: QWidget, run: Callable[[Action], None], refocus: Action) -> None:
+        self._window, self.run, self.refocus = window, run, refocus
+
+    def button(self, text: str, tip: str, action: Action) -> QPushButton:
+        button = unfocused(QPushButton(text), tip)
+        button.clicked.connect(lambda *_: self.run(action))
+        return button
+
+    def check(self, text: str, tip: str, action: Callable[[bool], object]) -> QCheckBox:
+        box = unfocused(QCheckBox(text), tip)
+        box.clicked.connect(lambda *_: self.run(partial(action, box.isChecked())))
+        return box
+
+    def choice(
+        self, tip: str, action: Callable[[Any], object], options: Mapping[str, Any] | None = None
+    ) -> "Choice":
+        box = unfocused(Choice(), tip)
+        box.offer(options or {})
+        box.activated.connect(lambda *_: self.run(partial(action, box.value)))
+        return box
+
+    def number(
+        self,
+        tip: str,
+        action: Callable[[float], object],
+        limits: tuple[float, float],
+        suffix: str = "",
+        decimals: int = 1,
+        step: float = 0.5,
+    ) -> "Number":
+        box = Number(self.refocus, toolTip=tip, suffix=suffix, decimals=decimals, singleStep=step)
+        box.setRange(*limits)
+        box.valueChanged.connect(lambda value: self.run(partial(action, value)))
+        return box
+
+    @contextmanager
+    def busy(self, title: str) -> Iterator[Progress]:
+        """Show the progress of slow work, with a button that cancels it."""
+        dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
+        dialog.setWindowModality(Qt.WindowModality.WindowModal)
+        dialog.setMinimumDuration(100)
+
+        def report(done: int, total: int) -> None:
+            dialog.setMaximum(total)
+            dialog.setValue(done)
+            if dialog.wasCanceled():
+                raise VocalTractError("cancelled; nothing was changed")
+
+        try:
+            yield report
+        finally:
+            dialog.reset()
+            dialog.deleteLater()
+
+
+class Choice(QComboBox):
+    """A drop-down list of Python values."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options: list[tuple[str, Any]] = []
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    @property
+    def value(self) -> Any:
+        return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
+
+    def offer(self, options: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
+        pairs = list(options.items() if isinstance(options, Mapping) else options)
+        if pairs != self._options:
+            self._options = pairs
+            self.clear()
+            self.addItems([text for text, _ in pairs])
+
+    def choose(self, value: Any) -> None:
+        values = [each for _, each in self._options]
+        self.setCurrentIndex(values.index(value) if value in values else -1)
+
+
+class Number(QDoubleSpinBox):
+    """A number box that acts once the number is whole, and then gives the arrow keys back."""
+
+    def __init__(self, refocus: Action, **options: Any) -> None:
+        super().__init__(**options)
+        self._refocus = refocus
+        self.setKeyboardTracking(False)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setMinimumWidth(70)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def display(self, value: float) -> None:
+        self.blockSignals(True)
+        self.setValue(value)
+        self.blockSignals(False)
+
+    def keyPressEvent(self, event: Any) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            event.accept()
+            self._refocus()
+
+    def mouseReleaseEvent(self, event: Any) -> None:
+        super().mouseReleaseEvent(event)
+        self._refocus()  # Only the step buttons get here: clicks on the text go to its editor.
+
+
+class Table(QTableWidget):
+    """Rows of text, with the first column as wide as the rest allow."""
+
+    def __init__(self, headings: Sequence[str], tip: str) -> None:
+        super().__init__(0, len(headings))
+        unfocused(self, tip)
+        self.setHorizontalHeaderLabels(list(headings))
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(16)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setShowGrid(False)
+        self.setMinimumHeight(90)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+
+    def fill(self, rows: Sequence[Sequence[str]], editable: int | None = None) -> None:
+        self.blockSignals(True)
+        self.setRowCount(len(rows))
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                if (item := self.item(row, column)) is None:
+                    self.setItem(row, column, item := QTableWidgetItem())
+                    if column != editable:
+                        item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
+                item.setText(text)
+        self.blockSignals(False)
+
+
+class Checklist(QListWidget):
+    """Short lines in as many columns as it takes to see them all."""
+
+    def __init__(self, tip: str) -> None:
+        super().__init__()
+        unfocused(self, tip)
+        self.setWrapping(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        line = QSize(self.fontMetrics().horizontalAdvance("✓  Upper incisor    "), 18)
+        self.setGridSize(line)
+        self.setMinimumHeight(7 * line.height() + 8)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+
+    def fill(self, lines: Sequence[str]) -> None:
+        if self.count() != len(lines):
+            self.clear()
+            self.addItems(lines)
+        for at, text in enumerate(lines):
+            self.item(at).setText(text)
+
+
+def unfocused(widget: Any, tip: str) -> Any:
+    """Give a control its tooltip, and leave the keyboard with the picture when it is clicked."""
+    widget.setToolTip(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return widget
+
+
+def note(text: str = "") -> QLabel:
+    """Return a wrapping label that shows users' text as it is, never as markup."""
+    label = QLabel(text, wordWrap=True)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+    return label
+
+
+def row(*items: Item, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margin)
+
+
+def column(*items: Item | None, margin: int = 0) -> QVBoxLayout:
+    """Stack items. Lists take up the spare height; so does a None among the items."""
+    return _filled(QVBoxLayout(), items, margin)
+
+
+def form(*rows: tuple[str, Item]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for label, item in rows:
+        layout.addRow(label, item)
+    return layout
+
+
+def boxed(layout: QLayout) -> QWidget:
+    """Return a layout as a widget, which can be hidden or disabled as a whole."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def folded(title: str, layout: QLayout) -> QCollapsible:
+    section = QCollapsible(title)
+    unfocused(section.toggleButton(), f"Show or hide: {title}")
+    for inner in section.findChildren(QLayout):
+        inner.setContentsMargins(0, 0, 0, 0)
+    section.addWidget(boxed(layout))
+    section.collapse(animate=False)
+    return section
+
+
+def _filled(layout: Any, items: Iterable[Item | None], margin: int) -> Any:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(4)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item, isinstance(item, QAbstractScrollArea))
+    return layout

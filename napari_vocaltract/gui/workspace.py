@@ -1,0 +1,139 @@
+"""What the window is looking at: a study, and one picture of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from psygnal import Signal
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.io.scans import Scan
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.opening import Opening, add_files, open_paths
+from napari_vocaltract.project.project import Project
+from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.store import Edit, Site, is_project
+from napari_vocaltract.project.study import Study
+
+
+class Workspace:
+    """Holds no work of its own: the project is the only truth."""
+
+    changed = Signal()
+    """The project changed, or another study was chosen."""
+    moved = Signal()
+    """Another picture is on show."""
+    opened = Signal(Opening)
+    """Files were opened."""
+
+    def __init__(self) -> None:
+        self.project: Project | None = None
+        self._study: Study | None = None
+        self.scans: list[ScanEntry] = []
+        self.scan: ScanEntry | None = None
+        self.frame = 0
+
+    @property
+    def study(self) -> Study:
+        if self._study is None:
+            raise VocalTractError("open some scans first")
+        return self._study
+
+    @property
+    def site(self) -> Site:
+        return self.shown().site(self.frame)
+
+    def shown(self) -> ScanEntry:
+        if self.scan is None:
+            raise VocalTractError("open some scans first")
+        return self.scan
+
+    def pictures(self) -> Scan:
+        return self.study.scans.open(self.shown())
+
+    def open(self, paths: Sequence[Path], progress: Progress = unreported) -> None:
+        """Switch to the project among `paths`, or add them to the study."""
+        if self.project is None or any(map(is_project, paths)):
+            self.adopt(open_paths(paths, progress=progress))
+        else:
+            added = add_files(self.study, paths, self.scan, progress)
+            self.adopt(Opening(self.project, self.study, *added))
+
+    def adopt(self, opening: Opening) -> None:
+        """Show what has been opened, in place of any other project."""
+        if opening.project is not self.project:
+            self.close()
+            self.project, self._study = opening.project, opening.study
+            if self.project:
+                self.project.store.changed.connect(self._reload)
+            self._reload()
+            if self.project and (site := self.study.resume_site()):
+                self.go_to_site(site)
+        if opening.scans and (self.scan is None or self.scan not in opening.scans):
+            self.go_to(opening.scans[0])
+        self.opened.emit(opening)
+
+    def close(self) -> None:
+        if self.project:
+            self.project.close()
+        self.project, self._study, self.scans, self.scan, self.frame = None, None, [], None, 0
+
+    def choose_study(self, speaker: int, tracing_set: int) -> None:
+        self._study = Study(self.study.store, speaker, tracing_set)
+        self._reload()
+
+    def go_to(self, scan: ScanEntry, frame: int = 0) -> None:
+        place = scan, min(max(frame, 0), scan.frames - 1)
+        if place != (self.scan, self.frame):
+            self.scan, self.frame = place
+            self.moved.emit()
+
+    def go_to_site(self, site: Site) -> None:
+        """Show a picture's scan and frame, in the slice that the scan has on show."""
+        if view := self.study.scans.of_view(site.view):
+            self.go_to(next(scan for scan in self.scans if scan.id == view.id), site.frame)
+
+    def step_scan(self, steps: int) -> None:
+        index = self.scans.index(self.shown()) + steps
+        if 0 <= index < len(self.scans):
+            self.go_to(self.scans[index])
+
+    def step_frame(self, steps: int) -> None:
+        """Go to another frame or, from a scan that has only one, to another scan."""
+        if self.shown().frames == 1:
+            self.step_scan(steps)
+        else:
+            self.go_to(self.shown(), self.frame + steps)
+
+    def step_traced(self, direction: int) -> None:
+        """Go to the next or the previous traced frame of this scan."""
+        frames = self.study.traced_frames(self.site.view)[::direction]
+        ahead = [frame for frame in frames if (frame - self.frame) * direction > 0]
+        if ahead:
+            self.go_to(self.shown(), ahead[0])
+
+    def undo(self) -> Edit | None:
+        return self._visit(self.study.store.undo())
+
+    def redo(self) -> Edit | None:
+        return self._visit(self.study.store.redo())
+
+    def _visit(self, edit: Edit | None) -> Edit | None:
+        """Show where an edit was made, so that nothing changes out of sight."""
+        if edit and edit.site:
+            speaker = self.study.scans.speaker_of(edit.site.view)
+            if speaker not in (None, self.study.speaker):
+                self.choose_study(speaker, self.study.tracing_set)
+            self.go_to_site(edit.site)
+        return edit
+
+    def _reload(self) -> None:
+        if self.project:
+            speakers, sets = self.project.speakers(), self.project.tracing_sets()
+            speaker, tracing_set = self.study.speaker, self.study.tracing_set
+            if speaker not in speakers.values() or tracing_set not in sets.values():
+                self._study = self.project.study(self.project.last_speaker())
+            self.scans = self.study.scans.all()
+        same = [scan for scan in self.scans if self.scan and scan.id == self.scan.id]
+        self.scan = next(iter(same or self.scans), None)
+        self.frame = self.frame if same else 0
+        self.changed.emit()

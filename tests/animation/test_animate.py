@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import napari_vocaltract as vt
+
+
+@pytest.fixture(scope="module")
+def recording(samples):
+    return vt.read_recording(samples / "ema/ask_tom.csv")
+
+
+@pytest.fixture(scope="module")
+def placement(samples):
+    return vt.Rigid(*np.loadtxt(samples / "truth/ema_placement.csv", delimiter=",", skiprows=1))
+
+
+def error(animation, samples, name):
+    truth = vt.read_contours(samples / "truth/ask_tom.csv").shapes
+    gaps = [
+        vt.mean_sum_of_distances(animation.shape(f)[name], truth[f][name]) for f in list(truth)[::4]
+    ]
+    return np.mean(gaps)
+
+
+def test_coils_drive_the_whole_tongue(model, recording, placement, samples):
+    assert error(vt.animate(model, recording, placement), samples, "tongue") < 0.7
+    assert error(vt.animate(model, recording), samples, "tongue") < 1.2
+
+
+@pytest.mark.parametrize("degrees", [-170, 0, 60])
+def test_the_first_guess_does_not_depend_on_the_starting_pose(model, recording, placement, degrees):
+    start = vt.Rigid(degrees, 200, -90)
+    found = start.then(vt.register(model, recording.moved(start)))
+    assert found.degrees == pytest.approx(placement.degrees, abs=1.5)
+    assert (
+        np.abs(found.apply(recording.coils["T2"]) - placement.apply(recording.coils["T2"])).max()
+        < 2
+    )
+
+
+def test_a_missing_coil_costs_only_that_coil(model, recording, placement):
+    gappy = recording.coils["T2"].copy()
+    gappy[100:400] = np.nan
+    lacking = replace(recording, coils={**recording.coils, "T2": gappy})
+    whole, part = (vt.animate(model, each, placement) for each in (recording, lacking))
+    assert np.isfinite(part.weights).all()
+    for sample in range(100, 400, 20):
+        assert part.shape(sample)["LL"] == pytest.approx(whole.shape(sample)["LL"], abs=0.3)
+
+
+def test_a_coil_far_from_its_point_does_not_tear_the_tract(model, recording, placement, samples):
+    askew = replace(recording, coils={**recording.coils, "LI": recording.coils["LI"] + 15})
+    assert error(vt.animate(model, askew, placement), samples, "tongue") < 2
+
+
+def test_the_papers_filter_has_four_components(model, recording):
+    assert vt.animate(model, recording, components=4, dynamics="identity").weights.shape[1] == 4
+
+
+def test_a_recording_that_cannot_fit_is_refused(model, recording):
+    in_centimetres = {name: xy / 10 for name, xy in recording.coils.items()}
+    with pytest.raises(vt.VocalTractError, match="millimetres"):
+        vt.animate(model, replace(recording, coils=in_centimetres))
+    with pytest.raises(vt.VocalTractError, match=r"none of its coils \(nose\)"):
+        vt.animate(model, replace(recording, coils={"nose": recording.coils["UL"]}))
