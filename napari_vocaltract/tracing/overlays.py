@@ -9,6 +9,7 @@ from napari_vocaltract.geometry.types import Floats, Mask
 _BLACK, _WHITE = 0.02, 0.8
 _BESIDE_LETTER, _BESIDE_BAR = 0.35, 0.6
 _LETTER_MM = 10.0
+_SPECKLE_GAP_MM = 7.0
 _FILL_MM = 2.0, 12.0
 
 
@@ -17,14 +18,15 @@ def without_overlays(levels: Floats, mm_per_pixel: float) -> Floats:
 
     A true shadow may be as black as the surround, but it fades out, so its rim fills it with black.
     """
-    black = cv2.morphologyEx((levels <= _BLACK).astype(np.uint8), cv2.MORPH_OPEN, _square(2))
+    gap = _square(round(_SPECKLE_GAP_MM / 2 / mm_per_pixel))
+    black = cv2.morphologyEx((levels <= _BLACK).astype(np.uint8), cv2.MORPH_OPEN, gap)
     marks = _grown(_white_marks(levels, mm_per_pixel), 1)
-    hidden = marks | _grown(black > 0, 1)
+    hidden = marks | (black > 0)
     if not hidden.any():
         return levels
-    rim = (_grown(hidden, 1) & ~hidden & (levels < _WHITE)).astype(np.float32)
+    rim = (_grown(hidden, 2) & ~hidden & (levels < _WHITE)).astype(np.float32)
     total, weight = _spread(levels * rim, mm_per_pixel), _spread(rim, mm_per_pixel)
-    return np.where(marks | (hidden & (levels < _WHITE)), total / (weight + 1e-5), levels)
+    return np.where(hidden, total / (weight + 1e-5), levels)
 
 
 def _white_marks(levels: Floats, mm_per_pixel: float) -> Mask:

@@ -149,7 +149,7 @@ def test_what_the_machine_draws_does_not_attract(draw, offset):
 
 
 def test_an_echo_on_pure_black_is_not_painted_out():
-    assert misses(snap(ring(0, 3), stroke(3), "ultrasound")).mean() < 0.7
+    assert misses(snap(ring(0, 3), stroke(3), "ultrasound")).mean() < 0.5
 
 
 @pytest.mark.parametrize("method", METHODS)
