@@ -46,15 +46,16 @@ def kalman_filter(
     size = system.observation.shape[1]
     identity = np.eye(size)
     seen = ~np.isnan(channels)
-    steps = np.diff(times, prepend=-np.inf).round(10)
-    changes = (steps[1:] != steps[:-1]) | (seen[1:] != seen[:-1]).any(axis=1)
+    steps = np.diff(times, prepend=-np.inf)
+    same_step = np.isclose(steps[1:], steps[:-1], rtol=0, atol=8 * np.spacing(np.abs(times).max()))
+    changes = ~same_step | (seen[1:] != seen[:-1]).any(axis=1)
     changes[_LONGEST_RUN::_LONGEST_RUN] = True
     states = np.empty((len(times), size))
     state, covariance = np.zeros(size), identity
 
     for start, stop in pairwise([0, *np.flatnonzero(changes) + 1, len(times)]):
         progress(start, len(times))
-        afresh = steps[start] >= GAP_SECONDS
+        afresh = steps[start] >= GAP_SECONDS - 1e-9
         factor, added = (0.0, 1.0) if afresh else system.transition(steps[start])
         observation = system.observation[seen[start]]
         values = channels[start:stop, seen[start]]

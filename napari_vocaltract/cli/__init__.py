@@ -1,5 +1,6 @@
 """The `vocaltract` command. Each command loads only the libraries that it needs."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -27,6 +28,8 @@ app.add_typer(study.app, name="study")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status: 2 for bad input, with one line to say why."""
+    # The matrices are small, and on a busy machine threads make them many times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = list(sys.argv[1:] if arguments is None else arguments)
     group = get_group(app)
     if not words or words[0] not in (*group.commands, "--help", "-h"):

@@ -1,13 +1,15 @@
 """Open curves: natural cubic splines through points, parameterised by chord length."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
 
+from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
 
 _DENSE_STEPS = 12
-_SAME_POINT = 1e-9
+_CURVES_A_BATCH = 256
 
 
 def arc_lengths(points: Floats) -> Floats:
@@ -17,11 +19,7 @@ def arc_lengths(points: Floats) -> Floats:
 
 def spline_at(points: Floats, positions: Floats) -> Floats:
     """Evaluate the spline through `points` (n, 2) at chord-length `positions`."""
-    knots = arc_lengths(points)
-    distinct = np.diff(knots, prepend=-1.0) > _SAME_POINT
-    if distinct.sum() == 1:
-        return np.repeat(points[:1], len(positions), axis=0)
-    return CubicSpline(knots[distinct], points[distinct], bc_type="natural")(positions)
+    return Splines([points]).at(np.asarray(positions)[None])[0]
 
 
 def densify(points: Floats, steps: int = _DENSE_STEPS) -> Floats:
@@ -32,21 +30,31 @@ def densify(points: Floats, steps: int = _DENSE_STEPS) -> Floats:
 
 def at_fractions(points: Floats, fractions: Floats) -> Floats:
     """Return the places that lie the given fractions of the way along the spline."""
-    dense = densify(points)
-    lengths = arc_lengths(dense)
-    wanted = fractions * lengths[-1]
-    return np.column_stack([np.interp(wanted, lengths, axis) for axis in dense.T])
+    return Splines([points]).at_fractions(fractions, _fineness(len(points)))[0]
 
 
 def resample(points: Floats, count: int) -> Floats:
     """Return `count` points evenly spaced along the spline, both ends included."""
-    return at_fractions(points, np.linspace(0, 1, count))
+    return resample_all([points], count)[0]
+
+
+def resample_all(curves: Sequence[Floats], count: int) -> Floats:
+    """Resample many curves, giving (curves, count, 2)."""
+    batches = (curves[at : at + _CURVES_A_BATCH] for at in range(0, len(curves), _CURVES_A_BATCH))
+    even = np.linspace(0, 1, count)
+    return np.concatenate(
+        [Splines(b).at_fractions(even, _fineness(max(map(len, b)))) for b in batches]
+    )
+
+
+def _fineness(points: int) -> int:
+    return max(200, 4 * points)
 
 
 def normals(points: Floats) -> Floats:
     """Return the unit normal at each point: the tangent turned from +x towards +y."""
     tangents = np.gradient(points, axis=0)
-    sizes = np.maximum(np.hypot(*tangents.T), _SAME_POINT)
+    sizes = np.maximum(np.hypot(*tangents.T), SAME_POINT)
     return tangents[:, ::-1] * [-1, 1] / sizes[:, None]
 
 
@@ -56,7 +64,7 @@ def nearest_on_polyline(line: Floats, places: Floats) -> tuple[Floats, Floats]:
         return np.repeat(line, len(places), axis=0), np.zeros(len(places))
     dx, dy = np.diff(line, axis=0).T
     x, y = places[:, :1] - line[:-1, 0], places[:, 1:] - line[:-1, 1]
-    along = np.clip((x * dx + y * dy) / np.maximum(dx**2 + dy**2, _SAME_POINT**2), 0, 1)
+    along = np.clip((x * dx + y * dy) / np.maximum(dx**2 + dy**2, SAME_POINT**2), 0, 1)
     piece = ((x - along * dx) ** 2 + (y - along * dy) ** 2).argmin(axis=1)
     share = along[np.arange(len(places)), piece]
     return line[piece] + share[:, None] * (line[piece + 1] - line[piece]), piece + share
@@ -73,7 +81,7 @@ def fractions_along(points: Floats, places: Floats) -> Floats:
     dense = densify(points)
     lengths = arc_lengths(dense)
     index = nearest_on_polyline(dense, places)[1]
-    return np.interp(index, np.arange(len(dense)), lengths) / max(lengths[-1], _SAME_POINT)
+    return np.interp(index, np.arange(len(dense)), lengths) / max(lengths[-1], SAME_POINT)
 
 
 def distances_to_curve(points: Floats, places: Floats) -> Floats:
@@ -86,12 +94,6 @@ def mean_sum_of_distances(first: Floats, second: Floats) -> float:
     there = distances_to_curve(second, resample(first, 100))
     back = distances_to_curve(first, resample(second, 100))
     return float(there.mean() + back.mean()) / 2
-
-
-def oriented_like(points: Floats, model: Floats) -> Floats:
-    """Return `points`, reversed if they run against `model`, which has the same count."""
-    centred = model - model.mean(axis=0)
-    return points if (points * centred).sum() >= (points[::-1] * centred).sum() else points[::-1]
 
 
 def choose_handles(line: Floats, keep: Mask, tolerance: float) -> NDArray[np.intp]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 
-from napari_vocaltract.geometry.curves import arc_lengths, densify, spline_at
+from napari_vocaltract.geometry.curves import densify
+from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines
 from napari_vocaltract.io import palette
@@ -103,9 +104,9 @@ class Canvas:
 
     def update_curves(self, curves: Shape) -> None:
         """Redraw some curves, and leave the others. Each structure keeps its run of segments."""
-        for name, points in curves.items():
-            along = np.linspace(0, arc_lengths(points)[-1], _SEGMENTS_A_CURVE + 1)
-            self._curves[name] = _segments(self.to_world(spline_at(points, along)))
+        if curves:
+            lines = Splines(list(curves.values())).polylines(_SEGMENTS_A_CURVE + 1)
+            self._curves |= zip(curves, map(_segments, self.to_world(lines)), strict=True)
         if self._curves:
             runs = tuple((palette.colour_of(name), _SEGMENTS_A_CURVE) for name in self._curves)
             self.curves.draw(np.concatenate(list(self._curves.values())), runs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, structure_for
-from napari_vocaltract.geometry.curves import oriented_like, resample
+from napari_vocaltract.geometry.curves import resample_all
 from napari_vocaltract.geometry.types import Floats, Mask, Shapes
 
 
@@ -37,18 +37,18 @@ def describe_structures(
 
 def stack_structure(shapes: Shapes, structure: Structure) -> Stack:
     """Resample one structure in every shape. Curves take the direction of the majority."""
+    traced = [shape.get(structure.name, np.zeros((0, 2))) for shape in shapes.values()]
+    sizes = np.array([len(points) for points in traced])
+    rows = np.flatnonzero(sizes == 1 if structure.count == 1 else sizes > 1)
     points = np.full((len(shapes), structure.count, 2), np.nan)
-    first = None
-    agreement = 0
-    for row, shape in enumerate(shapes.values()):
-        traced = shape.get(structure.name)
-        if traced is None or (len(traced) == 1) != (structure.count == 1):
-            continue
-        even = traced if structure.count == 1 else resample(traced, structure.count)
-        first = even if first is None else first
-        points[row] = oriented = oriented_like(even, first)
-        agreement += 1 if oriented is even else -1
-    return Stack(structure, points if agreement >= 0 else points[:, ::-1])
+    if len(rows):
+        even = resample_all([traced[row] for row in rows], structure.count)
+        first = even[0] - even[0].mean(axis=0)
+        backwards = np.tensordot(even - even[:, ::-1], first) < 0
+        points[rows] = np.where(
+            (backwards ^ (backwards.mean() > 0.5))[:, None, None], even[:, ::-1], even
+        )
+    return Stack(structure, points)
 
 
 def stack_shapes(shapes: Shapes, known: Mapping[str, Structure] | None = None) -> dict[str, Stack]:

@@ -1,0 +1,41 @@
+"""Takes the pictures in docs/images from the sample study: `make screenshots`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import napari
+
+from napari_vocaltract.gui.plugin import open_panel
+from napari_vocaltract.project.sample import library_sample
+from tests.gui.user import User
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+def main():
+    IMAGES.mkdir(exist_ok=True)
+    viewer = napari.Viewer()
+    panel = open_panel(viewer)
+    user = User(viewer, panel)
+    panel.open([library_sample()])
+    user.key("S")
+    user.key("A")
+    tongue = panel.trace.editor.tracings["tongue"].points
+    user.drag(tongue[-3], tongue[-3] + [0.4, 1.5])
+    user.screenshot(IMAGES / "trace.png")
+    user.tab(panel.align)
+    user.key("Return")
+    user.screenshot(IMAGES / "align.png")
+    user.tab(panel.model)
+    user.key("Return")
+    user.tab(panel.animate)
+    user.key("H")
+    user.screenshot(IMAGES / "place.png")
+    user.close()
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        os.environ["VOCALTRACT_PROJECTS"] = scratch
+        main()
