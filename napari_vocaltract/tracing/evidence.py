@@ -13,7 +13,7 @@ from napari_vocaltract.tracing.patch import Grid, resampled
 REACH_MM = 9.0
 """How far from the stroke a boundary is looked for."""
 
-_CORRIDOR_MM = 0.7
+_CORRIDOR_MM = 0.6
 _STRONG_ODDS = 2.5
 _DIMMEST_TISSUE = 0.005
 

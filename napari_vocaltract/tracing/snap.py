@@ -36,7 +36,7 @@ _STEPS = 12
 _CLASSIC_CELL_MM = 0.75
 _CLASSIC_BLUR_MM = 0.7
 _MOST_CELLS_A_SIDE = 512
-_FULL_EDGE = 0.35
+_FULL_EDGE = 0.3
 _DOUBTFUL_SPREAD_MM = 1.5
 _CLASSIC = Elasticity(tension=0.1, rigidity=5.0)
 _GUIDED = Elasticity(tension=4.0, rigidity=40.0, anchoring=0.06, relaxed=True)
