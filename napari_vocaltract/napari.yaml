@@ -16,9 +16,12 @@ contributions:
     - command: napari-vocaltract.panel
       display_name: Study
   readers:
-    # Files are recognised by their contents, and DICOM often has no suffix.
+    # Not "*": napari would then ask which plugin to use for every file of any kind.
     - command: napari-vocaltract.reader
-      filename_patterns: ["*"]
+      filename_patterns:
+        ["*.vocaltract", "*.nii", "*.nii.gz", "*.dcm", "*.ima", "*[0-9][0-9]",
+         "*.avi", "*.mp4", "*.mov", "*.mkv", "*.png", "*.jpg", "*.jpeg", "*.bmp", "*.tif", "*.tiff",
+         "*.csv", "*.tsv", "*.txt"]
       accepts_directories: true
   sample_data:
     - key: synthetic-speaker

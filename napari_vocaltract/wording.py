@@ -1,6 +1,7 @@
 """Names and lists as users write and read them."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import count
 
 from napari_vocaltract.errors import VocalTractError
 
@@ -15,9 +16,15 @@ def listed(items: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     """Return "1 scan" or "2 scans"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return `name` or, if that is taken, the first of "name 2", "name 3", ... that is not."""
+    names = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(each for each in names if each not in taken)
 
 
 def new_name(text: str, taken: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ from napari_vocaltract.models.pca import ShapeModel
 # A coil sits on the tissue, and lying in a scanner is not sitting upright.
 _PLACEMENT_DOUBT_MM = 1.0
 _SIZE_RATIO_LIMIT = 2.5
+_MIRROR_RATIO, _MIRROR_MARGIN_MM = 2.0, 5.0
 
 
 def driving_coils(model: ShapeModel, recording: Recording) -> list[str]:
@@ -42,7 +43,13 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
     recording = Recording.pooled(recordings)
     names = driving_coils(model, recording)
     recorded, modelled = _mean_positions(model, recording, names)
-    movement = Rigid.fit(recorded, modelled)
+    movement, mirrored = Rigid.fit(recorded, modelled), recorded * [-1, 1]
+    misfit = np.linalg.norm(movement.apply(recorded) - modelled)
+    mirror_misfit = np.linalg.norm(Rigid.fit(mirrored, modelled).apply(mirrored) - modelled)
+    if len(names) > 3 and misfit > _MIRROR_RATIO * mirror_misfit + _MIRROR_MARGIN_MM:
+        raise VocalTractError(
+            "its coils are a mirror image of the model's points; x must run to the lips and y up"
+        )
     _, observation = model.observation(names)
     covariance = observation @ observation.T + _PLACEMENT_DOUBT_MM**2 * np.eye(len(observation))
     whiten = np.linalg.inv(np.linalg.cholesky(covariance))

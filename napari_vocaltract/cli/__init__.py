@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 import typer
 from typer.main import get_group
@@ -31,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The matrices are small, and on a busy machine threads make them many times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if words == ["--version"]:
+        typer.echo(f"napari-vocaltract {version('napari-vocaltract')}")
+        return 0
     group = get_group(app)
     if not words or words[0] not in (*group.commands, "--help", "-h"):
         words.insert(0, "open")

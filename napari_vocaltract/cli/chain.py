@@ -1,6 +1,7 @@
 """The chain from rough curves to an animation, one file at a time."""
 
 from dataclasses import replace
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Annotated
 
@@ -77,7 +78,8 @@ def normalise(
     if figure:
         from napari_vocaltract.io.figures import alignment_figure, save_figure
 
-        check_output(figure, [file])
+        if check_output(figure, [file]).resolve() == output.resolve():
+            raise FileError(figure, "cannot be both the table and the figure")
         save_figure(figure, alignment_figure(contours.shapes, aligned, residuals))
     pixels, millimetres = ({}, aligned) if contours.millimetres else (aligned, {})
     vt.write_contours(output, replace(contours, pixels=pixels, millimetres=millimetres))
@@ -120,6 +122,7 @@ def animate(
     from napari_vocaltract.io.output import check_output
 
     check_output(output, [model_path, ema])
+    is_film = (guess_type(output)[0] or "").startswith(("video/", "image/"))
     model, recording = vt.load_model(model_path), vt.read_recording(ema, rate)
     with blaming(ema), progress_bar() as progress:
         placement = vt.register(model, recording) if register else vt.Rigid()
@@ -131,10 +134,11 @@ def animate(
             dynamics=dynamics,
             progress=progress,
         )
-        if output.suffix.lower() in (".mp4", ".gif"):
+        if is_film:
             vt.write_film(output, animation, progress=progress)
         else:
             vt.write_animation(output, animation, progress)
+    tell(animation.notes())
 
 
 def print_model(model: "vt.ShapeModel") -> None:

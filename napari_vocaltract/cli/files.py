@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli.options import Facing, Offset, Output, Rate, Scale
+from napari_vocaltract.cli.options import Facing, Modality, Offset, Output, Rate, Scale
 from napari_vocaltract.errors import FileError, blaming
 
 File = Annotated[Path, Argument(metavar="FILE")]
@@ -17,15 +17,18 @@ File = Annotated[Path, Argument(metavar="FILE")]
 def info(
     file: File,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    modality: Modality = None,
     mm_per_pixel: Scale = None,
+    facing: Facing = None,
     rate: Rate = None,
 ) -> None:
     """Describe a scan, recording, contour file, model or project."""
     from napari_vocaltract.project.describing import describe
 
     facts = describe(file, rate)
-    if mm_per_pixel and facts["kind"] == "scan":
-        facts["mm_per_pixel"] = mm_per_pixel
+    if facts["kind"] == "scan":
+        given = {"modality": modality, "mm_per_pixel": mm_per_pixel, "facing": facing}
+        facts |= {fact: value for fact, value in given.items() if value}
     typer.echo(json.dumps(facts) if as_json else "\n".join(_lines(facts)))
 
 
@@ -34,6 +37,7 @@ def convert(
     output: Output,
     frame: Annotated[int, Option(help="The frame of a scan.")] = 0,
     offset: Offset = None,
+    modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     rate: Rate = None,

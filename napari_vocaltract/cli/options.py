@@ -13,8 +13,18 @@ from napari_vocaltract.progress import Progress
 if TYPE_CHECKING:
     from napari_vocaltract.models.alignment import Residual
 
+
+def _checked_scale(mm_per_pixel: float | None) -> float | None:
+    from napari_vocaltract.geometry.calibration import checked_scale
+
+    return None if mm_per_pixel is None else checked_scale(mm_per_pixel)
+
+
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
-Scale = Annotated[float | None, Option(help="The size of a pixel, where the file does not say.")]
+Scale = Annotated[
+    float | None,
+    Option(help="The size of a pixel, where the file does not say.", callback=_checked_scale),
+]
 Facing = Annotated[
     Literal["left", "right"] | None, Option(help="The side of the picture that the lips are on.")
 ]

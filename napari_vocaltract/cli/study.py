@@ -97,7 +97,7 @@ def structure(
         study.add_structure(name, "point" if point else "curve", steady=steady, contour=on)
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})  # -5 is a coordinate.
 def trace(
     project: ProjectFile,
     scan: ScanName,
@@ -109,8 +109,6 @@ def trace(
     tracing_set: TracingSet = None,
 ) -> None:
     """Trace a curve, label a point, or place an incisor by its biting edge and root."""
-    if len(clicks) % 2:
-        raise vt.VocalTractError("every click needs an X and a Y")
     with _opened(project, speaker, tracing_set) as study:
         vt.trace(study, study.scans.named(scan).site(frame), structure, clicks, snap)
 

@@ -45,7 +45,11 @@ class Canvas:
         return _GRAB_SCREEN_PIXELS / self.viewer.scene.camera.zoom / self._scale
 
     def pointer(self, event: Any) -> Floats:
-        return np.array(event.position[-2:][::-1]) / self._scale
+        """Return where the pointer is or, if it has left the picture, the nearest place on it."""
+        pixels = np.array(event.position[-2:]) / self._scale
+        if self.has_picture:
+            pixels = pixels.clip(-0.5, self._extent / self._scale - 0.5)
+        return pixels[::-1]
 
     def to_world(self, pixels: Floats) -> Floats:
         return pixels[..., ::-1] * self._scale
@@ -73,9 +77,10 @@ class Canvas:
         if picture is None:
             self.scan.hide()
             return
+        is_new = not self.scan.exists
         self.scan.draw(picture, self._scale, identity)
         extent = np.array(picture.shape) * self._scale
-        if not np.allclose(extent, self._extent):
+        if is_new or not np.allclose(extent, self._extent):
             self._extent = extent
             self.look_at(np.array([(0, 0), picture.shape[::-1]]) - 0.5)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import napari
 from napari.utils.key_bindings import coerce_keybinding
+from qtpy.QtCore import QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QDockWidget, QWidget
 
@@ -47,6 +48,12 @@ class ViewerHooks:
             viewer.mouse_double_click_callbacks.extend, [*viewer.mouse_double_click_callbacks]
         )
         viewer.mouse_double_click_callbacks.clear()
+
+        def stay_flat() -> None:
+            QTimer.singleShot(0, lambda: setattr(viewer.dims, "ndisplay", 2))
+
+        viewer.dims.events.ndisplay.connect(stay_flat)
+        undo.callback(viewer.dims.events.ndisplay.disconnect, stay_flat)
         viewer.layers.events.removing.connect(self._before_layer_goes)
 
     def detach(self) -> None:

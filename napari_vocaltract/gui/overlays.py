@@ -103,7 +103,10 @@ class Backdrop(Overlay):
             self._viewer.layers.selection.active = self.layer
 
     def _create(self) -> Layer:
-        return Image(np.zeros((2, 2), np.float32), units=(self._units,) * 2, **self._options)
+        layer = Image(np.zeros((2, 2), np.float32), units=(self._units,) * 2, **self._options)
+        # napari's transform tool would slide the picture out from under its tracings.
+        layer.events.mode.connect(lambda _: setattr(layer, "mode", "pan_zoom"), position="last")
+        return layer
 
 
 class Lines(Overlay):

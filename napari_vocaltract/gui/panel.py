@@ -9,7 +9,7 @@ from typing import Any
 
 import napari
 import numpy as np
-from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from napari_vocaltract.errors import FileError, VocalTractError
@@ -31,6 +31,9 @@ from napari_vocaltract.io.palette import VERMILION
 from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.project import Project
+
+_MIDDLE_BUTTON = 3
+_GATHERING_MS = 150
 
 
 class Panel(QWidget):
@@ -54,7 +57,10 @@ class Panel(QWidget):
         self.tabs.setUsesScrollButtons(False)
         self._pages = QStackedWidget()
         self._lay_out()
-        self._running = False
+        self._running = self._mouse_is_down = False
+        self._waiting: list[Path] = []
+        self._open_later = QTimer(self, singleShot=True, interval=_GATHERING_MS)
+        self._open_later.timeout.connect(self._open_waiting)
         self._obstacle: str | None = None
         self._project: Project | None = None
         self.tabs.currentChanged.connect(lambda _: self.run(self._enter))
@@ -84,6 +90,11 @@ class Panel(QWidget):
 
         self.run(work)
 
+    def open_soon(self, paths: Sequence[Path]) -> None:
+        """Gather files that napari hands over one by one, so that they form one session."""
+        self._waiting += paths
+        self._open_later.start()
+
     def run(self, action: Action) -> None:
         """Do what the user asked for, and show any fault of theirs as one message."""
         outermost, self._running = not self._running, True
@@ -112,6 +123,10 @@ class Panel(QWidget):
             self._shut_down()
         return bool(super().event(event))
 
+    def _open_waiting(self) -> None:
+        paths, self._waiting = self._waiting, []
+        self.open(paths)
+
     def _shut_down(self) -> None:
         self.timeline.stop()
         self.workspace.close()
@@ -124,7 +139,7 @@ class Panel(QWidget):
             self._pages.addWidget(step)
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 1px; min-width: 0; margin: 0 1px }")
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.advice.setMinimumHeight(2 * self.fontMetrics().height() + 4)
+        self.advice.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self.advice.setStyleSheet("font-weight: bold")
         self.message.hide()
         body = column(self.advice, self._pages, folded("Keys", column(self._key_list)))
@@ -231,13 +246,19 @@ class Panel(QWidget):
         return {**own, **common, **own}
 
     def _key_pressed(self, name: str) -> None:
+        if self._mouse_is_down:
+            return
         if key := self._keys(None if self._obstacle else self.step).get(name):
             self.run(key.action)
 
     def _mouse_pressed(self, event: Any) -> Gesture:
-        if self._obstacle is None and self.workspace.scan:
+        if self._obstacle is None and self.workspace.scan and event.button != _MIDDLE_BUTTON:
             self.say("")
             self.canvas.scan.activate()
-            with self._reporting():
-                yield from self.step.press(event)
+            self._mouse_is_down = True
+            try:
+                with self._reporting():
+                    yield from self.step.press(event)
+            finally:
+                self._mouse_is_down = False
             self._advise()

@@ -29,10 +29,10 @@ def run(opening: "Opening") -> None:
 
 
 def get_reader(path: str | list[str]) -> Callable[[str | list[str]], LayerData] | None:
-    """Offer to open what the panel can."""
-    from napari_vocaltract.project.opening import can_open
+    """Offer to open anything in a window, where the panel can say what is wrong with a file."""
+    from napari_vocaltract.io.scans import is_scan
 
-    return _read if all(map(can_open, _as_paths(path))) else None
+    return _read if napari.current_viewer() or all(map(is_scan, _as_paths(path))) else None
 
 
 def sample_study() -> LayerData:
@@ -63,7 +63,7 @@ def _as_paths(path: str | list[str]) -> list[Path]:
 def _read(path: str | list[str]) -> LayerData:
     """Hand the files to the panel or, where there is no window, return scans as layers."""
     if viewer := napari.current_viewer():
-        open_panel(viewer).open(_as_paths(path))
+        open_panel(viewer).open_soon(_as_paths(path))
         return _NO_LAYERS
     from napari_vocaltract.gui.scan_layer import scan_layer
     from napari_vocaltract.io.scans import find_scans, open_scan

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import QSize, Qt
+from qtpy.QtCore import QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
-    QAbstractScrollArea,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -20,6 +19,7 @@ from qtpy.QtWidgets import (
     QListWidget,
     QProgressDialog,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
@@ -33,6 +33,8 @@ from napari_vocaltract.progress import Progress
 
 Action = Callable[[], object]
 Item = QWidget | QLayout
+
+_CHECKLIST_ROWS = 12
 
 
 class Controls:
@@ -117,6 +119,9 @@ class Choice(QComboBox):
         values = [each for _, each in self._options]
         self.setCurrentIndex(values.index(value) if value in values else -1)
 
+    def wheelEvent(self, event: Any) -> None:
+        event.ignore()  # Scrolling the page must not change the study.
+
 
 class Number(QDoubleSpinBox):
     """A number box that acts once the number is whole, and then gives the arrow keys back."""
@@ -133,6 +138,13 @@ class Number(QDoubleSpinBox):
         self.blockSignals(True)
         self.setValue(value)
         self.blockSignals(False)
+
+    def wheelEvent(self, event: Any) -> None:
+        event.ignore()
+
+    def focusInEvent(self, event: Any) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self.selectAll)  # After the click, so that typing replaces the text.
 
     def keyPressEvent(self, event: Any) -> None:
         super().keyPressEvent(event)
@@ -185,8 +197,7 @@ class Checklist(QListWidget):
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         line = QSize(self.fontMetrics().horizontalAdvance("✓  Upper incisor    "), 18)
         self.setGridSize(line)
-        self.setMinimumHeight(7 * line.height() + 8)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.setFixedHeight(_CHECKLIST_ROWS * line.height() + 24)
 
     def fill(self, lines: Sequence[str]) -> None:
         if self.count() != len(lines):
@@ -256,5 +267,5 @@ def _filled(layout: Any, items: Iterable[Item | None], margin: int) -> Any:
         elif isinstance(item, QLayout):
             layout.addLayout(item)
         else:
-            layout.addWidget(item, isinstance(item, QAbstractScrollArea))
+            layout.addWidget(item, isinstance(item, Table | QScrollArea))
     return layout

@@ -6,10 +6,11 @@ from pathlib import Path
 from psygnal import Signal
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.io.scans import Scan
+from napari_vocaltract.io.scans import Scan, is_scan
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.opening import Opening, add_files, open_paths
 from napari_vocaltract.project.project import Project
+from napari_vocaltract.project.sample import sample_folder
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Edit, Site, is_project
 from napari_vocaltract.project.study import Study
@@ -52,7 +53,7 @@ class Workspace:
 
     def open(self, paths: Sequence[Path], progress: Progress = unreported) -> None:
         """Switch to the project among `paths`, or add them to the study."""
-        if self.project is None or any(map(is_project, paths)):
+        if self.project is None or any(map(is_project, paths)) or self._leaves_sample(paths):
             self.adopt(open_paths(paths, progress=progress))
         else:
             added = add_files(self.study, paths, self.scan, progress)
@@ -116,6 +117,13 @@ class Workspace:
 
     def redo(self) -> Edit | None:
         return self._visit(self.study.store.redo())
+
+    def _leaves_sample(self, paths: Sequence[Path]) -> bool:
+        """Say whether the user's own scans are about to join the synthetic speaker's."""
+        samples = sample_folder()
+        if not self.scans or not self.scans[0].path.is_relative_to(samples):
+            return False
+        return any(is_scan(path) and not path.resolve().is_relative_to(samples) for path in paths)
 
     def _visit(self, edit: Edit | None) -> Edit | None:
         """Show where an edit was made, so that nothing changes out of sight."""

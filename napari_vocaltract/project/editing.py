@@ -66,7 +66,7 @@ def trace(study: Study, site: Site, name: str, points: ArrayLike, snap: bool = T
 
     A curve takes two or more, a point one, and an incisor its biting edge and perhaps its root.
     """
-    clicks, structure = np.reshape(points, (-1, 2)).astype(float), study.structure(name)
+    clicks, structure = Tracing.through(points).points, study.structure(name)
     name = structure.name
     with study.store.editing(f"Trace {name}", site):
         if structure.kind == "curve":
@@ -79,7 +79,7 @@ def trace(study: Study, site: Site, name: str, points: ArrayLike, snap: bool = T
             change(study, site, {name: Tracing.through(clicks, pinned=True)})
         elif len(clicks) in (1, 2):
             root = clicks[1] if len(clicks) == 2 else None
-            change(study, site, {name: template(_scan(study, site), structure, clicks[0], root)})
+            change(study, site, {name: template(study.scan_at(site), structure, clicks[0], root)})
         else:
             raise VocalTractError(f"{name} takes its biting edge and, if you like, its root")
 
@@ -87,10 +87,7 @@ def trace(study: Study, site: Site, name: str, points: ArrayLike, snap: bool = T
 def finish_as_drawn(study: Study, site: Site, name: str) -> None:
     """Turn a draft into a traced curve without snapping it."""
     draft = _curve(study.tracings(site), name)
-    finished = _oriented(
-        replace(draft, state="traced"), _scan(study, site), study.structures()[name]
-    )
-    change(study, site, {name: finished}, f"Finish {name}")
+    change(study, site, {name: replace(draft, state="traced")}, f"Finish {name}")
 
 
 def snap_tracings(
@@ -101,7 +98,7 @@ def snap_tracings(
     Pinned points stay. Points on a curve keep their share of its length, and what rides on the
     jaw follows it.
     """
-    scan, structures, tracings = _scan(study, site), study.structures(), study.tracings(site)
+    scan, structures, tracings = study.scan_at(site), study.structures(), study.tracings(site)
     if scan.mm_per_pixel is None or scan.modality is None:
         raise VocalTractError(f"set the {listed(scan.unknown)} of {scan.name} first")
     if names is None:
@@ -130,7 +127,7 @@ def snap_tracings(
             found.points[keep], pinned=found.pinned[keep], confidence=found.confidence[keep]
         )
         changes |= _followers(name, old.points, new.points, traced(tracings), structures)
-        changes[name] = _oriented(new, scan, structures[name])
+        changes[name] = new
     change(study, site, changes, f"Snap {names[0] if len(names) == 1 else 'all'}")
 
 
@@ -140,7 +137,7 @@ def start_from(study: Study, source: Site, target: Site) -> None:
     They move with the head, if the two pictures show how it moved. The hard palate is then
     pinned, because bone keeps its shape; all else loses its pins.
     """
-    here, there = _scan(study, target), _scan(study, source)
+    here, there = study.scan_at(target), study.scan_at(source)
     originals, present = traced(study.tracings(source)), study.tracings(target)
     if not originals.keys() - present.keys():
         raise VocalTractError(f"{there.title(source.frame)} has nothing that this picture lacks")
@@ -164,20 +161,10 @@ def start_from(study: Study, source: Site, target: Site) -> None:
     change(study, target, copies, f"Start from {there.title(source.frame)}")
 
 
-def _scan(study: Study, site: Site) -> ScanEntry:
-    if scan := study.scans.of_view(site.view):
-        return scan
-    raise VocalTractError("that picture is not in this study")
-
-
 def _curve(tracings: Tracings, name: str) -> Tracing:
     if name not in tracings or len(np.unique(tracings[name].points, axis=0)) < 2:
         raise VocalTractError(f"click at least two points along the {name} first")
     return tracings[name]
-
-
-def _oriented(tracing: Tracing, scan: ScanEntry, structure: Structure) -> Tracing:
-    return tracing.reversed() if structure.runs_backwards(tracing.points, scan.facing) else tracing
 
 
 def _followers(

@@ -42,6 +42,7 @@ def export(
     if what not in get_args(Export):
         raise VocalTractError(f"a study exports {listed(get_args(Export))}, not {what}")
     check_output(path, _inputs_near(study, Path(path).resolve()))
+    notes: list[str] = []
     if what == "tracings":
         write_contours(path, study.contours())
     elif what == "aligned":
@@ -51,6 +52,7 @@ def export(
     elif what in ("animation", "film"):
         entry, model = recording or study.recordings.named(None), results.current_model(study)
         animation = results.animate_study(study, entry, model, progress)
+        notes = animation.notes() + results.placement_notes(study, entry, model)
         if what == "animation":
             write_animation(path, animation, progress)
         else:
@@ -62,7 +64,8 @@ def export(
     if what == "tracings":
         return []
     aligned_only = what in ("aligned", "alignment-figure")
-    return (results.current_alignment if aligned_only else results.current_model)(study).notes
+    made = (results.current_alignment if aligned_only else results.current_model)(study)
+    return made.notes + notes
 
 
 def _export_figure(

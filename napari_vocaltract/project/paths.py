@@ -1,13 +1,13 @@
 """Where a project finds its files, and where a new project goes."""
 
 import os
-from itertools import count
 from pathlib import Path
 
 from platformdirs import user_documents_path
 
 from napari_vocaltract.errors import blaming
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.wording import unused_name
 
 SUFFIX = ".vocaltract"
 
@@ -37,5 +37,4 @@ def library_projects() -> list[Path]:
 def unused_project_path(name: str) -> Path:
     with blaming(library()):
         library().mkdir(parents=True, exist_ok=True)
-    names = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(path for each in names if not (path := library() / (each + SUFFIX)).exists())
+    return library() / (unused_name(name, {path.stem for path in library_projects()}) + SUFFIX)

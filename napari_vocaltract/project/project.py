@@ -92,7 +92,9 @@ class Project:
 
     def last_speaker(self) -> str:
         """Return the speaker whose contours were changed last."""
-        return self.store.rows("SELECT name FROM speaker ORDER BY revision DESC, id")[0]["name"]
+        query = """SELECT name FROM speaker LEFT JOIN revision ON revision.speaker = speaker.id
+            ORDER BY last_edit DESC, speaker.id"""
+        return self.store.rows(query)[0]["name"]
 
     def metadata(self, level: Level, row: int) -> dict[str, Any]:
         """Return the user's own notes on a speaker, session, recording or tracing set."""

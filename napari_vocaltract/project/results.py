@@ -185,8 +185,17 @@ def stored_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> 
 def automatic_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
     """Guess where a session lies in the model, from its first recordings together."""
     session = [each for each in study.recordings.all() if each.session == entry.session]
+    present = [each for each in session if each.path.exists()][:_MOST_REGISTERED] or [entry]
     with blaming(entry.path):
-        return register(model.model, *map(study.recordings.open, session[:_MOST_REGISTERED]))
+        return register(model.model, *map(study.recordings.open, present))
+
+
+def placement_notes(study: Study, entry: RecordingEntry, model: StudyModel) -> list[str]:
+    """Say so if the user placed this session, but not in the coordinates of this model."""
+    elsewhere = study.store.find("transform", source=entry.coordinates)
+    if elsewhere and not stored_placement(study, entry, model):
+        return ["The coils are placed automatically: your placement was for another reference."]
+    return []
 
 
 def placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:

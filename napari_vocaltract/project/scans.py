@@ -19,11 +19,12 @@ from napari_vocaltract.io.slices import cut
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Site, Store
-from napari_vocaltract.wording import counted, listed
+from napari_vocaltract.wording import counted, listed, unused_name
 
 _KEPT_OPEN = 6
 _ENTRIES = """
-    SELECT recording.*, view.id AS view_id, plane, slice, speaker, modality, mm_per_pixel, facing
+    SELECT recording.*, view.id AS view_id, height, width, plane, slice,
+        speaker, modality, mm_per_pixel, facing
     FROM view JOIN recording ON recording.id = view.recording
     JOIN session ON session.id = recording.session"""
 
@@ -40,6 +41,7 @@ class ScanEntry:
     name: str
     label: str
     frames: int
+    shape: tuple[int, int]
     modality: Modality | None
     mm_per_pixel: float | None
     facing: Facing | None
@@ -102,54 +104,52 @@ class Scans:
         """Add all the scans at these paths, or none if one is bad. Each is labelled by its name.
 
         Scans that are added together and look alike form a session. One that the speaker has
-        already is returned and not added again.
+        already, there or at a place that it has left, is not added again.
         """
-        found = find_scans(paths)
-        known = {(entry.path, entry.fingerprint): entry.id for entry in self.all()}
-        wanted: set[int] = set()
-        fresh: dict[tuple, list[tuple[dict, Plane | None]]] = {}
-        for done, path in enumerate(found):
-            progress(done, len(found))
-            scan = open_scan(path)
-            mark = fingerprint(scan)
-            if (scan.path.resolve(), mark) in known:
-                wanted.add(known[scan.path.resolve(), mark])
-                continue
-            size = None if scan.mm_per_pixel else scan.shape
-            row: dict[str, Any] = {"path": stored(scan.path, self._store.path), "fingerprint": mark}
-            row |= {"name": scan.name, "label": scan.name, "frames": scan.frames}
-            likeness = (scan.modality, scan.mm_per_pixel, scan.facing, size)
-            fresh.setdefault(likeness, []).append((row, scan.plane))
-        if fresh:
-            with self._store.editing(f"Add {counted(sum(map(len, fresh.values())), 'scan')}"):
-                for (modality, scale, facing, _), members in fresh.items():
-                    session = self._store.insert(
-                        "session",
-                        speaker=self._speaker,
-                        name=members[0][0]["name"],
-                        modality=modality,
-                        mm_per_pixel=scale,
-                        facing=facing,
+        found, entries = find_scans(paths), self.all()
+        names = {entry.name for entry in entries}
+        sessions: dict[tuple, int] = {}
+        wanted = set()
+        with self._store.editing(f"Add {counted(len(found), 'scan')}"):
+            for done, path in enumerate(found):
+                progress(done, len(found))
+                scan = open_scan(path)
+                mark, place = fingerprint(scan), stored(scan.path, self._store.path)
+                same = [entry for entry in entries if entry.fingerprint == mark]
+                if known := [entry for entry in same if entry.path == scan.path.resolve()]:
+                    wanted.add(known[0].id)
+                elif lost := [entry for entry in same if not entry.path.exists()]:
+                    self._store.update("recording", lost[0].id, path=place)
+                    wanted.add(lost[0].id)
+                else:
+                    names.add(name := unused_name(scan.name, names))
+                    added = self._store.insert(
+                        "recording",
+                        session=self._session_for(scan, sessions),
+                        path=place,
+                        fingerprint=mark,
+                        name=name,
+                        label=scan.name,
+                        frames=scan.frames,
                     )
-                    for row, plane in members:
-                        wanted.add(added := self._store.insert("recording", session=session, **row))
-                        self._add_view(added, plane, Slice())
+                    self._add_view(added, scan.shape, scan.plane, Slice())
+                    wanted.add(added)
         return [entry for entry in self.all() if entry.id in wanted]
 
     def remove(self, scans: Sequence[ScanEntry]) -> None:
         """Take scans out of the study, with their tracings. The files are not touched."""
-        with self._store.editing(f"Remove {counted(len(scans), 'scan')}") as edit:
+        with self._store.editing(f"Remove {counted(len(scans), 'scan')}"):
             for scan in scans:
                 for view in self.views(scan):
                     self._store.delete("tracing", view=view.view)
                 self._store.delete("view", recording=scan.id)
                 self._store.delete("token", recording=scan.id)
                 self._store.delete("recording", id=scan.id)
-            self._store.update("speaker", self._speaker, revision=edit)
+            self._store.revise(self._speaker)
 
     def move(self, scans: Sequence[ScanEntry], speaker: int) -> None:
         """Give scans, with their tracings, to another speaker or to a session of their own."""
-        with self._store.editing(f"Move {counted(len(scans), 'scan')}") as edit:
+        with self._store.editing(f"Move {counted(len(scans), 'scan')}"):
             sessions: dict[int, int] = {}
             for scan in scans:
                 if scan.session not in sessions:
@@ -158,7 +158,7 @@ class Scans:
                     sessions[scan.session] = self._store.insert("session", **new)
                 self._store.update("recording", scan.id, session=sessions[scan.session])
             for changed in (self._speaker, speaker):
-                self._store.update("speaker", changed, revision=edit)
+                self._store.revise(changed)
 
     def set_label(self, scan: ScanEntry, label: str) -> None:
         with self._store.editing("Change label", scan.site()):
@@ -177,10 +177,10 @@ class Scans:
         given = {"mm_per_pixel": mm_per_pixel, "facing": facing, "modality": modality}
         values = {key: value for key, value in given.items() if value is not None}
         if scans and values:
-            with self._store.editing("Describe scans") as edit:
+            with self._store.editing("Describe scans"):
                 for session in {scan.session for scan in scans}:
                     self._store.update("session", session, **values)
-                self._store.update("speaker", self._speaker, revision=edit)
+                self._store.revise(self._speaker)
 
     def midsagittal(self, scan: ScanEntry) -> Scan:
         """Return a scan as it was first opened, from which every `Slice` is measured."""
@@ -190,12 +190,12 @@ class Scans:
         """Show another slice of a volume. Each slice keeps its own tracings."""
         plane = cut(self.midsagittal(scan), wanted).plane
         seen = [view.view for view in self.views(scan) if view.slice == wanted]
-        with self._store.editing("Choose slice", scan.site()) as edit:
+        with self._store.editing("Choose slice", scan.site()):
             if seen:
                 self._store.update("recording", scan.id, view=seen[0])
             else:
-                self._add_view(scan.id, plane, wanted)
-            self._store.update("speaker", self._speaker, revision=edit)
+                self._add_view(scan.id, scan.shape, plane, wanted)
+            self._store.revise(self._speaker)
         return next(view for view in self.views(scan) if view.slice == wanted)
 
     def open(self, scan: ScanEntry) -> Scan:
@@ -226,10 +226,27 @@ class Scans:
                 self._store.update("recording", entry.id, path=path)
         return len(moved)
 
-    def _add_view(self, recording: int, plane: Plane | None, chosen: Slice) -> None:
+    def _session_for(self, scan: Scan, sessions: dict[tuple, int]) -> int:
+        """Return the session of the like scans among `sessions`, starting one for the first."""
+        facts = {
+            "modality": scan.modality,
+            "mm_per_pixel": scan.mm_per_pixel,
+            "facing": scan.facing,
+        }
+        likeness = (*facts.values(), None if scan.mm_per_pixel else scan.shape)
+        if likeness not in sessions:
+            session = self._store.insert("session", speaker=self._speaker, name=scan.name, **facts)
+            sessions[likeness] = session
+        return sessions[likeness]
+
+    def _add_view(
+        self, recording: int, shape: tuple[int, int], plane: Plane | None, chosen: Slice
+    ) -> None:
         view = self._store.insert(
             "view",
             recording=recording,
+            height=shape[0],
+            width=shape[1],
             plane=plane and json.dumps(asdict(plane)),
             slice=plane and json.dumps(asdict(chosen)),
         )
@@ -251,6 +268,7 @@ class Scans:
             row["name"],
             row["label"],
             row["frames"],
+            (row["height"], row["width"]),
             row["modality"],
             row["mm_per_pixel"],
             row["facing"],

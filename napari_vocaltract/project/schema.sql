@@ -4,8 +4,6 @@
 CREATE TABLE speaker (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
-    -- The last edit that changed this speaker's contours. Results record it.
-    revision INTEGER NOT NULL DEFAULT 0,
     metadata TEXT NOT NULL DEFAULT '{}'
 );
 
@@ -42,6 +40,8 @@ CREATE INDEX recordings_of_session ON recording (session);
 CREATE TABLE view (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     recording INTEGER NOT NULL REFERENCES recording,
+    height INTEGER NOT NULL,
+    width INTEGER NOT NULL,
     -- JSON, for a volume: the grid in scanner millimetres, and how the user got there from the
     -- midsagittal plane, which is the recording's first view.
     plane TEXT,
@@ -103,6 +103,14 @@ CREATE TABLE transform (
     x REAL NOT NULL,
     y REAL NOT NULL,
     UNIQUE (source, target)
+);
+
+-- The last edit that changed a speaker's contours in one set or, with no set, in all of them.
+CREATE TABLE revision (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    speaker INTEGER NOT NULL REFERENCES speaker,
+    tracing_set INTEGER REFERENCES tracing_set,
+    last_edit INTEGER NOT NULL
 );
 
 -- An alignment, a model or the animation's settings, with the inputs that it was made from.

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"VcTr")
 _TABLES = (
     "speaker", "session", "recording", "view", "tracing_set", "structure", "tracing", "token",
-    "transform", "result",
+    "transform", "revision", "result",
 )  # fmt: skip
 _UNDONE_EDITS = "(SELECT id FROM edit WHERE undone = 1)"
 
@@ -112,13 +112,13 @@ class Store:
         self.insert(table, **key, **values)
 
     @contextmanager
-    def editing(self, name: str, site: Site | None = None) -> Iterator[int]:
-        """Make all changes in the block one undo step, or none if it raises. Yields its id.
+    def editing(self, name: str, site: Site | None = None) -> Iterator[None]:
+        """Make all changes in the block one undo step, or none if it raises.
 
         A block inside another joins it.
         """
         if self._edit:
-            yield self._edit
+            yield
             return
         with self._transaction():
             for table in _TABLES:
@@ -126,9 +126,13 @@ class Store:
             self.delete("edit", undone=1)
             self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
             changes = self._connection.total_changes
-            yield self._edit
+            yield
             if self._connection.total_changes == changes:
                 self._connection.rollback()  # Nothing to undo, and what could be redone still can.
+
+    def revise(self, speaker: int, tracing_set: int | None = None) -> None:
+        """Record that the current edit changes a speaker's contours, which outdates results."""
+        self.put("revision", {"speaker": speaker, "tracing_set": tracing_set}, last_edit=self._edit)
 
     def next_undo(self) -> Edit | None:
         return self._first_edit("undone = 0 ORDER BY id DESC")

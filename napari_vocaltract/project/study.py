@@ -1,14 +1,16 @@
 """One speaker's scans and recordings, under one tracing set."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Literal
 
 import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import FileError, VocalTractError
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.project.recordings import Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
@@ -49,7 +51,10 @@ class Study:
     @property
     def revision(self) -> int:
         """Changes whenever the contours do, and changes back on undo."""
-        return int(self.store.rows("SELECT revision FROM speaker WHERE id = ?", self.speaker)[0][0])
+        query = (
+            "SELECT MAX(last_edit) FROM revision WHERE speaker = ? AND IFNULL(tracing_set = ?, 1)"
+        )
+        return self.store.rows(query, self.speaker, self.tracing_set)[0][0] or 0
 
     def structures(self) -> dict[str, Structure]:
         """Return the built-in structures and then the user's own."""
@@ -88,6 +93,11 @@ class Study:
             self.store.insert("structure", name=name, kind=kind, steady=steady, contour=contour)
         return name
 
+    def scan_at(self, site: Site) -> ScanEntry:
+        if scan := self.scans.of_view(site.view):
+            return scan
+        raise VocalTractError("that picture is not in this study")
+
     def tracings(self, site: Site) -> dict[str, Tracing]:
         """Return one picture's tracings in every state."""
         query = "SELECT * FROM tracing WHERE view = ? AND frame = ? AND tracing_set = ?"
@@ -107,19 +117,20 @@ class Study:
         changes = {name: new for name, new in changes.items() if new != before.get(name)}
         if not changes:
             return
-        with self.store.editing(action, site) as edit:
+        scan = self.scan_at(site)
+        with self.store.editing(action, site):
             for name, new in changes.items():
                 key = {**site._asdict(), "tracing_set": self.tracing_set, "structure": name}
                 self.store.delete("tracing", **key)
                 if new is not None:
-                    _check(self.structure(name), new)
+                    _check(self.structure(name), new, scan)
                     points = new.records.tobytes()
                     self.store.insert(
                         "tracing", **key, state=new.state, origin=new.origin, points=points
                     )
             touched = [*changes.values(), *(before.get(name) for name in changes)]
             if any(each is not None and each.state == "traced" for each in touched):
-                self.store.update("speaker", self.speaker, revision=edit)
+                self.store.revise(self.speaker, self.tracing_set)
 
     def traced_frames(self, view: int) -> list[int]:
         query = """SELECT DISTINCT frame FROM tracing
@@ -155,28 +166,46 @@ class Study:
         return list(zip(scans, starts, strict=False))
 
     def traced_pictures(self) -> list[TracedPicture]:
-        """Return the traced pictures. A volume counts once: in the slice on show or, if that is
-        untraced, in the newest slice that is."""
+        """Return the traced pictures. A volume counts once, in the slice that has most tracings;
+        of equals, in the one on show."""
         pictures = []
         for scan, first in self.first_numbers():
-            for view in [scan, *reversed(self.scans.views(scan))] if scan.plane else [scan]:
-                if frames := self.traced_frames(view.view):
-                    pictures += [TracedPicture(first + frame, view, frame) for frame in frames]
-                    break
+            views = [scan, *self.scans.views(scan)] if scan.plane else [scan]
+            view = max(views, key=self._tracing_count) if len(views) > 2 else scan
+            pictures += [TracedPicture(first + f, view, f) for f in self.traced_frames(view.view)]
         return pictures
 
+    def _tracing_count(self, scan: ScanEntry) -> int:
+        query = f"SELECT COUNT(*) {_TRACED} AND view.id = ?"
+        return self.store.rows(query, self.speaker, self.tracing_set, scan.view)[0][0]
+
+    def _times(self, pictures: Iterable[TracedPicture]) -> dict[int, float]:
+        """Return the times of pictures from films. A film that is missing gives none."""
+        times: dict[int, float] = {}
+        for scan, group in groupby(pictures, key=lambda picture: picture.scan):
+            with suppress(FileError):
+                if scan.frames > 1 and (known := self.scans.open(scan).times) is not None:
+                    times |= {picture.number: float(known[picture.frame]) for picture in group}
+        return times
+
     def contours(self) -> Contours:
-        """Return all that is traced, as it was traced. Millimetres need every scan's scale."""
+        """Return all that is traced, running the usual way. Millimetres need every scan's scale."""
         pictures = {picture.number: picture for picture in self.traced_pictures()}
         if not pictures:
             raise VocalTractError("nothing is traced yet")
-        order = list(self.structures())
-        pixels, confidence = {}, {}
+        structures = self.structures()
+        pixels: dict[int, dict[str, Floats]] = {number: {} for number in pictures}
+        confidence: dict[int, dict[str, Floats]] = {number: {} for number in pictures}
         for number, picture in pictures.items():
             stored = self.tracings(picture.site)
-            traced = [name for name in order if name in stored and stored[name].state == "traced"]
-            pixels[number] = {name: stored[name].points for name in traced}
-            confidence[number] = {name: stored[name].confidence for name in traced}
+            for name, structure in structures.items():
+                if (tracing := stored.get(name)) and tracing.state == "traced":
+                    if structure.runs_backwards(tracing.points, picture.scan.facing):
+                        tracing = tracing.reversed()
+                    pixels[number][name], confidence[number][name] = (
+                        tracing.points,
+                        tracing.confidence,
+                    )
         millimetres = {}
         if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
             millimetres = {
@@ -186,14 +215,19 @@ class Study:
             pixels,
             millimetres,
             confidence,
+            self._times(pictures.values()),
             scans={number: picture.scan.name for number, picture in pictures.items()},
             scan_frames={number: picture.frame for number, picture in pictures.items()},
             labels={number: picture.scan.label for number, picture in pictures.items()},
         )
 
 
-def _check(structure: Structure, tracing: Tracing) -> None:
+def _check(structure: Structure, tracing: Tracing, scan: ScanEntry) -> None:
     name, is_point = structure.name, structure.kind == "point"
     if tracing.state == "traced" and (len(tracing) != 1 if is_point else len(tracing) < 2):
         wanted = "exactly one point" if is_point else "at least two points"
         raise VocalTractError(f"{name} needs {wanted}, not {len(tracing)}")
+    size = np.array(scan.shape[::-1])
+    offsets = np.abs((tracing.points + 0.5) / size - 0.5).max(axis=1)
+    if len(tracing) and (offsets.min() > 0.75 or offsets.max() > 1.5):
+        raise VocalTractError(f"{name} lies off {scan.name}, which is {size[0]} × {size[1]} pixels")

@@ -36,9 +36,9 @@ class Tracing:
         state: State = "traced",
         origin: Origin = "hand",
     ) -> "Tracing":
-        xy = np.reshape(points, (-1, 2))
-        if not np.isfinite(xy).all():
+        if np.size(points) % 2 or not np.isfinite(points).all():
             raise VocalTractError("a tracing needs both coordinates of every point")
+        xy = np.reshape(points, (-1, 2))
         records = np.zeros(len(xy), POINT)
         records["xy"], records["pinned"], records["confidence"] = xy, pinned, confidence
         return cls(records, state, origin)

@@ -14,6 +14,8 @@ _CELL_MM = 1.5
 _BLURS_IN_CELLS = (15, 5)
 _LEAST_LIKENESS = 0.7
 _MOST_DEGREES = 15.0
+# Less than this is noise, which would add up from each copied frame to the next.
+_STILL_PIXELS = 0.5
 
 View = tuple[Picture, Calibration]
 
@@ -41,7 +43,10 @@ def head_shift(first: View, second: View, palate_mm: Floats) -> Rigid | None:
     degrees = float(np.degrees(np.arctan2(warp[1, 0], warp[0, 0])))
     if likeness < _LEAST_LIKENESS or abs(degrees) > _MOST_DEGREES:
         return None
-    return Rigid.about(corner, degrees, warp[:, 2] * _CELL_MM - margin)
+    movement = Rigid.about(corner, degrees, warp[:, 2] * _CELL_MM - margin)
+    corners = corner + size * [(0, 0), (0, 1), (1, 0), (1, 1)]
+    moved_mm = np.hypot(*(movement.apply(corners) - corners).T).mean()
+    return movement if moved_mm > _STILL_PIXELS * second[1].mm_per_pixel else Rigid()
 
 
 def _window(view: View, corner: Floats, size: Floats) -> Picture:

@@ -63,5 +63,8 @@ def test_a_recording_that_cannot_fit_is_refused(model, recording):
     in_centimetres = {name: xy / 10 for name, xy in recording.coils.items()}
     with pytest.raises(vt.VocalTractError, match="millimetres"):
         vt.animate(model, replace(recording, coils=in_centimetres))
+    mirrored = {name: xy * [-1, 1] for name, xy in recording.coils.items()}
+    with pytest.raises(vt.VocalTractError, match="mirror image"):
+        vt.animate(model, replace(recording, coils=mirrored))
     with pytest.raises(vt.VocalTractError, match=r"none of its coils \(nose\)"):
         vt.animate(model, replace(recording, coils={"nose": recording.coils["UL"]}))

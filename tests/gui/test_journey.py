@@ -154,6 +154,7 @@ def test_the_whole_chain(new_user, answer, samples, study, tmp_path):
     user.close()
     again = new_user()
     again.viewer.open(path, plugin="napari-vocaltract")
+    again.wait_until(lambda: again.panel.workspace.project)
     again.tab(again.panel.animate)
     assert np.array_equal(again.panel.animate.scene.animation.weights, weights)
     assert all(step.is_done() for step in again.panel.steps[:5])

@@ -48,6 +48,20 @@ def test_a_bad_file_gives_one_message(user, project, tmp_path):
     assert project.path.read_bytes() == before
 
 
+def test_files_from_the_file_menu_form_one_session(user, samples):
+    user.viewer.open(sorted(samples.glob("mri/a*.gz")), plugin="napari-vocaltract")
+    user.wait_until(lambda: user.panel.workspace.scans)
+    assert [scan.session for scan in user.panel.workspace.scans] == [1] * 5
+
+
+def test_naparis_own_tools_cannot_part_the_picture_from_its_tracings(user, project):
+    user.panel.open([project.path])
+    user.key("2")
+    user.viewer.dims.ndisplay = 3
+    user.wait(50)
+    assert (user.panel.canvas.scan.layer.mode, user.viewer.dims.ndisplay) == ("pan_zoom", 2)
+
+
 def test_closing_the_panel_gives_the_viewer_back(user, project):
     user.panel.open([project.path])
     user.viewer.window.remove_dock_widget(user.panel)

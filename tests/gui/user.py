@@ -75,7 +75,7 @@ class User:
     def type_into(self, box, text):
         QTest.mouseClick(box.lineEdit(), LEFT)
         box.setFocus()
-        box.selectAll()
+        self.wait(5)
         QTest.keyClicks(box, text)
         self.key("Return")
 

@@ -60,7 +60,7 @@ def test_a_curve_clicked_backwards_runs_the_usual_way(study):
     site = study.scans.named("ax").site()
     tongue = study.tracings(site)["tongue"].points
     vt.trace(study, site, "tongue", tongue[::-1], snap=False)
-    assert study.tracings(site)["tongue"].points == pytest.approx(tongue)
+    assert study.contours().pixels[4]["tongue"] == pytest.approx(tongue)
 
 
 def test_speakers_and_tracing_sets_are_kept_apart(project, study):

@@ -17,10 +17,8 @@ from napari_vocaltract.gui.widgets import boxed, column, folded, form, note, row
 from napari_vocaltract.models.pca import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.wording import listed
 
 _DOTS_A_COIL = 300
-_FAR_MM = 8.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,6 @@ class _Scene:
     guess: Rigid
     placement: Rigid
     animation: Animation
-    gaps: dict[str, float]
 
     @property
     def nudge(self) -> tuple[float, Floats]:
@@ -107,7 +104,9 @@ class AnimateStep(Step):
         return super().obstacle() or "Build a model first, under Model."
 
     def is_done(self) -> bool:
-        return self.obstacle() is None and self.entry is not None
+        if not self.workspace.scans or self.entry is None:
+            return False
+        return results.is_up_to_date(self.workspace.study, "model")
 
     def advice(self) -> str:
         if self.scene is None:
@@ -116,8 +115,6 @@ class AnimateStep(Step):
             return "The tracings have changed since this model was built. Build it again."
         if self.placing.isChecked():
             return "Drag the scatter onto the contours; Shift-drag turns it. Then press K to play."
-        if far := listed(name for name, gap in self.scene.gaps.items() if gap > _FAR_MM):
-            return f"Coils far from their points: {far}. Check the labels, or place them by hand."
         return "Press K to play. Rings are the coils, and dots their places in the model."
 
     def refresh(self) -> None:
@@ -174,19 +171,17 @@ class AnimateStep(Step):
         guess = results.automatic_placement(study, entry, fitted)
         placement = results.stored_placement(study, entry, fitted) or guess
         gaps = registration_residuals(fitted.model, animation.recording)
-        scene = _Scene(entry, fitted, guess, placement, animation, gaps)
+        scene = _Scene(entry, fitted, guess, placement, animation)
         degrees, shift = scene.nudge
         for box, value in zip(self.nudges, (*shift, degrees), strict=True):
             box.display(round(value, 6) + 0.0)
         settings = results.filter_settings(study)
         self.components.display(settings.components or 0)
         self.dynamics.choose(settings.dynamics)
-        unused = listed(name for name in animation.recording.coils if name not in gaps)
-        self._residuals.setText(
-            "Each coil's mean lies this far from its point's, in mm: "
-            + ", ".join(f"{name} {gap:.1f}" for name, gap in gaps.items())
-            + (f". Not in the model, or empty: {unused}." if unused else ".")
-        )
+        distances = ", ".join(f"{name} {gap:.1f}" for name, gap in gaps.items())
+        notes = [*animation.notes(), *results.placement_notes(study, entry, fitted)]
+        summary = f"Each coil's mean lies this far from its point's, in mm: {distances}."
+        self._residuals.setText("\n\n".join([summary, *notes]))
         self.desk.timeline.follow(
             len(animation.times), animation.times, "sample", self._show_sample
         )

@@ -108,7 +108,7 @@ class ScansStep(Step):
                 self._open_folder,
             ),
         )
-        self.setLayout(column(openers, self.table, self._details))
+        self.setLayout(column(openers, self._details, self.table))
 
     def obstacle(self) -> None:
         return None
@@ -125,9 +125,11 @@ class ScansStep(Step):
         for scan in [self.workspace.shown(), *scans]:
             if scan.unknown:
                 return (
-                    f"The file of {scan.name} does not say its {listed(scan.unknown)}: set below."
+                    f"The file of {scan.name} does not say its {listed(scan.unknown)}: set it here."
                 )
-        return f"{counted(len(scans), 'scan')}. Check the phone labels, then go on to Trace."
+        return (
+            f"{counted(len(scans), 'scan')} of one speaker. Check the labels, then go on to Trace."
+        )
 
     def enter(self) -> None:
         self._ruler = None

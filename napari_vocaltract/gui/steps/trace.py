@@ -74,6 +74,7 @@ class TraceStep(Step):
                 ),
                 self.field,
                 folded("Advanced", form(("Snap with", method))),
+                None,
             )
         )
 
