@@ -1,13 +1,23 @@
 """Coil positions over time."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
+
+Role = Literal["tongue", "lip", "jaw", "velum", "reference", "off-midline", "unknown"]
+_USUAL_ROLES: dict[str, Role] = {"UL": "lip", "LL": "lip", "LI": "jaw", "V": "velum"}
+
+
+def usual_role(name: str) -> Role:
+    """Return the role of UL, LL, LI, V, T1, T2, ..., and "unknown" for any other name."""
+    return "tongue" if re.fullmatch(r"T[1-9]\d?", name) else _USUAL_ROLES.get(name, "unknown")
 
 
 @dataclass(frozen=True)
@@ -16,25 +26,38 @@ class Recording:
 
     times: Floats
     coils: Mapping[str, Floats]
+    lateral: Mapping[str, Floats] = field(default_factory=dict)
+    """Millimetres towards the speaker's right, for coils measured in three dimensions."""
+    quality: Mapping[str, Floats] = field(default_factory=dict)
+    """The system's own figure for each sample, such as Carstens' RMS error."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
+    """What had to be guessed to read it, a sentence each."""
 
     def __post_init__(self) -> None:
         if not (np.diff(self.times) >= 0).all():
             raise VocalTractError("its times run backwards")
         if any(positions.shape != (len(self.times), 2) for positions in self.coils.values()):
             raise VocalTractError("every coil needs an x and a y for every time")
+        extras = [*self.lateral.values(), *self.quality.values()]
+        if any(values.shape != self.times.shape for values in extras):
+            raise VocalTractError("a coil's z and quality need one value for every time")
 
     @classmethod
     def pooled(cls, recordings: Sequence["Recording"]) -> "Recording":
         """Return the samples of several recordings one after another, numbered, not timed."""
-        names = dict.fromkeys(name for recording in recordings for name in recording.coils)
-        absent = [np.full((len(recording.times), 2), np.nan) for recording in recordings]
-        coils = {
-            name: np.vstack(
-                [r.coils.get(name, gap) for r, gap in zip(recordings, absent, strict=True)]
-            )
-            for name in names
-        }
-        return cls(np.arange(float(sum(map(len, absent)))), coils)
+        lengths = [len(recording.times) for recording in recordings]
+        return cls(
+            np.arange(float(sum(lengths))),
+            _joined([recording.coils for recording in recordings], lengths, 2),
+            _joined([recording.lateral for recording in recordings], lengths),
+            _joined([recording.quality for recording in recordings], lengths),
+            {name: role for recording in recordings for name, role in recording.roles.items()},
+            tuple(dict.fromkeys(doubt for recording in recordings for doubt in recording.doubts)),
+        )
+
+    def role(self, coil: str) -> Role:
+        return self.roles.get(coil) or usual_role(coil)
 
     @property
     def rate(self) -> float | None:
@@ -52,7 +75,11 @@ class Recording:
     def thinned(self, most: int) -> "Recording":
         """Return at most this many samples, evenly spread."""
         every = slice(None, None, -(-len(self.times) // most))
-        return Recording(self.times[every], {name: xy[every] for name, xy in self.coils.items()})
+        coils, lateral, quality = (
+            {name: values[every] for name, values in series.items()}
+            for series in (self.coils, self.lateral, self.quality)
+        )
+        return replace(self, times=self.times[every], coils=coils, lateral=lateral, quality=quality)
 
     def at(self, sample: int) -> dict[str, Floats]:
         """Return one sample's coils that are not missing, as labelled points."""
@@ -64,3 +91,13 @@ class Recording:
         after = min(int(np.searchsorted(self.times, time)), len(self.times) - 1)
         before = max(after - 1, 0)
         return before if time - self.times[before] < self.times[after] - time else after
+
+
+def _joined(
+    parts: Sequence[Mapping[str, Floats]], lengths: Sequence[int], *width: int
+) -> dict[str, Floats]:
+    gaps = [np.full((length, *width), np.nan) for length in lengths]
+    return {
+        name: np.concatenate([part.get(name, gap) for part, gap in zip(parts, gaps, strict=True)])
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }

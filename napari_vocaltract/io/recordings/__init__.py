@@ -1,0 +1,1 @@
+"""EMA and microbeam recordings."""
