@@ -8,6 +8,7 @@ from napari_vocaltract.geometry.slicing import Grid
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.scans.dicom_files import Slice
 from napari_vocaltract.io.scans.dicom_series import Series
+from napari_vocaltract.io.scans.dicom_ultrasound import open_ultrasound
 from napari_vocaltract.io.scans.scan import Scan
 from napari_vocaltract.io.scans.volume import Source, Unplaced, Volume
 
@@ -23,8 +24,8 @@ def open_series(series: Series, plane: Plane | None) -> Scan:
         if each.header.fault:
             raise FileError(each.header.file, each.header.fault)
     first = series.slices[0]
-    if first.header.modality == "US":
-        raise FileError(series.path, "is DICOM ultrasound, which cannot be read: export a video")
+    if first.header.is_ultrasound:
+        return open_ultrasound(series)
     films = _films(series.slices)
     _refuse_missing_frames(series, films)
 

@@ -47,6 +47,11 @@ class Header:
     pixels_at: int
     pixel_options: dict[str, Any]
 
+    @property
+    def is_ultrasound(self) -> bool:
+        """Such a file is a recording by itself, whatever series it is filed under."""
+        return self.modality == "US"
+
 
 @dataclass(frozen=True, eq=False)
 class Slice:
@@ -71,17 +76,18 @@ class Slice:
         header = self.header
         with decoding_quietly(header.file, "DICOM"):
             colours = header.pixel_options["photometric_interpretation"]
-            if header.syntax.is_deflated or colours == "PALETTE COLOR":
-                whole = dcmread(header.file)
-                samples = pixel_array(whole, index=self.index)
-                if colours == "PALETTE COLOR":
-                    samples = apply_color_lut(samples, whole)
+            if header.syntax.is_deflated:
+                samples = pixel_array(dcmread(header.file), index=self.index)
             else:
                 with header.file.open("rb") as stream:
                     stream.seek(header.pixels_at)
                     samples, _ = decoder_for(header.syntax).as_array(
                         stream, index=self.index, **header.pixel_options
                     )
+            if colours == "PALETTE COLOR":
+                palette = dcmread(header.file, stop_before_pixels=True, force=True)
+                every_colour = apply_color_lut(np.arange(int(samples.max()) + 1)[None], palette)
+                samples = without_colour(every_colour)[0][samples]
         levels = as_real(without_colour(samples))
         if colours == "MONOCHROME1":
             levels = np.float32(2 ** header.pixel_options["bits_stored"] - 1) - levels

@@ -8,8 +8,8 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.scans.dicom_files import Slice, slices_of
 from napari_vocaltract.io.scans.formats import (
     Format,
-    contents,
     format_of,
+    formats_in,
     name_of,
     refuse_broken_siblings,
 )
@@ -35,6 +35,8 @@ def series_of(file: Path) -> Series:
     """Return the series that a file belongs to, found among the files beside it."""
     if not slices_of(file):
         raise FileError(file, "is a DICOM file without pictures")
+    if slices_of(file)[0].header.is_ultrasound:
+        return Series(file, name_of(file), list(slices_of(file)))
     series = next(each for each in series_in(file.parent, also=file) if file in each.files)
     # A lone file is named by itself: the folder may be anything, such as Downloads.
     return series if len(series.files) > 1 else Series(file, name_of(file), series.slices)
@@ -42,8 +44,7 @@ def series_of(file: Path) -> Series:
 
 def series_in(folder: Path, also: Path | None = None) -> list[Series]:
     """Return the series of a folder's own files, counting the file `also` even if hidden."""
-    entries = dict.fromkeys([*contents(folder), *([also] if also else [])])
-    kinds = {entry: format_of(entry) for entry in entries}
+    kinds = formats_in(folder) | ({also: format_of(also)} if also else {})
     files = [file for file, kind in kinds.items() if kind is Format.DICOM]
     refuse_broken_siblings(files, (file for file, kind in kinds.items() if kind is None))
     groups = _grouped([each for file in files for each in _main_stack(slices_of(file))])
@@ -58,6 +59,8 @@ def series_in(folder: Path, also: Path | None = None) -> list[Series]:
 
 def _is_named_by_folder(stack: list[Slice]) -> bool:
     """A scanner numbers its files, whereas a lone aa.dcm was named by someone."""
+    if stack[0].header.is_ultrasound:
+        return False
     names = {each.header.file.name for each in stack}
     return len(names) > 1 or any(map(str.isdigit, names.pop()))
 
@@ -74,7 +77,8 @@ def _sagittality(picture: Slice) -> float:
 def _grouped(slices: list[Slice]) -> list[list[Slice]]:
     series: defaultdict[object, list[list[Slice]]] = defaultdict(list)
     for each in slices:
-        stacks = series[each.header.series, each.header.shape, each.contrast, len(each.position)]
+        acquisition = each.header.file if each.header.is_ultrasound else each.header.series
+        stacks = series[acquisition, each.header.shape, each.contrast, len(each.position)]
         stack = next((stack for stack in stacks if _lie_alike(stack[0], each)), None)
         if stack is None:
             stacks.append([each])

@@ -9,8 +9,10 @@ from napari_vocaltract.io.scans.formats import (
     Format,
     contents,
     format_of,
+    formats_in,
     in_natural_order,
     is_named_like_a_scan,
+    main_file,
     refuse_broken_siblings,
     required_format,
 )
@@ -24,7 +26,7 @@ def is_scan(path: str | PathLike[str]) -> bool:
     """Return whether a file starts like a scan, or a folder soon shows one. Never raises."""
     try:
         sniffed = zip(range(_MOST_SNIFFED), _walk(Path(path), _DEEPEST), strict=False)
-        return any(format_of(entry) for _, entry in sniffed)
+        return any(format_of(entry) or main_file(entry) != entry for _, entry in sniffed)
     except (FileError, OSError, ValueError):
         return False
 
@@ -44,7 +46,7 @@ def find_scans(paths: Iterable[str | PathLike[str]]) -> list[Path]:
         with blaming(path):
             if path.is_dir():
                 found.update(scans_in(path))
-            elif required_format(path) is Format.DICOM:
+            elif required_format(path := main_file(path)) is Format.DICOM:
                 if path not in series_paths:
                     from napari_vocaltract.io.scans.dicom_series import series_of
 
@@ -60,7 +62,7 @@ def scans_in(folder: Path) -> list[Path]:
     """Return the scans in and below a folder, which is itself one if its files make one."""
     found = _scans_below(folder, _DEEPEST)
     if not found:
-        raise FileError(folder, "holds no DICOM, NIfTI, video or picture files")
+        raise FileError(folder, "holds no DICOM, NIfTI, .ult, video or picture files")
     return list(found)
 
 
@@ -68,11 +70,13 @@ def _scans_below(folder: Path, depth: int) -> dict[Path, bool]:
     """Map each scan's path to whether it is a folder of pictures."""
     found: dict[Path, bool] = {}
     kinds = {}
-    for entry in contents(folder):
+    for entry, kind in formats_in(folder).items():
         if entry.is_dir():
             found |= _scans_below(entry, depth - 1) if depth else {}
-        else:
-            kinds[entry] = _format_unless_stray(entry)
+        elif kind is None and is_named_like_a_scan(entry):
+            required_format(entry)  # It has been damaged, and is not passed over.
+        elif kind is not Format.SCAN_LINE_PARAMETERS:
+            kinds[entry] = kind
     pictures = {file for file, kind in kinds.items() if _is_one_picture(file, kind)}
     found |= {
         file: False
@@ -91,15 +95,10 @@ def _scans_below(folder: Path, depth: int) -> dict[Path, bool]:
 
 def pictures_in(folder: Path) -> list[Path]:
     """Return the files of a folder that each hold one picture, in natural order."""
-    kinds = {entry: format_of(entry) for entry in contents(folder)}
+    kinds = formats_in(folder)
     pictures = [file for file, kind in kinds.items() if _is_one_picture(file, kind)]
     refuse_broken_siblings(pictures, (file for file, kind in kinds.items() if kind is None))
     return pictures
-
-
-def _format_unless_stray(file: Path) -> Format | None:
-    """A file that is named like a scan and is none has been damaged, and is not passed over."""
-    return required_format(file) if is_named_like_a_scan(file) else format_of(file)
 
 
 def _is_one_picture(file: Path, kind: Format | None) -> bool:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slicing import Grid
 from napari_vocaltract.geometry.types import Floats, Picture
-from napari_vocaltract.io.scans.formats import GZIP_START, head_of, name_of
+from napari_vocaltract.io.scans.formats import GZIP_START, head_of, name_of, sibling
 from napari_vocaltract.io.scans.grey import as_real, without_colour
 from napari_vocaltract.io.scans.guards import (
     CUT_SHORT,
@@ -46,12 +47,14 @@ def open_nifti(file: Path, plane: Plane | None) -> Scan:
         frames = math.prod(sizes[len(shape) :])
         check_size(file, shape, frames)
         times = _times(header, frames) if frames == sizes[3] else None
-    with decoding(file, "NIfTI"):
-        read = _frame_reader(file, packed, header, shape, frames)
+    voxels = _voxel_file(file, header)
+    files = tuple(dict.fromkeys([file, voxels]))
+    with decoding(voxels, "NIfTI"):
+        read = _frame_reader(voxels, packed, header, shape, frames)
     if affine is not None:
-        source = Source(file, (file,), name_of(file), frames, times, read)
+        source = Source(file, files, name_of(file), frames, times, read)
         return Volume.open(source, Grid(affine, shape), plane)
-    source = Source(file, (file,), name_of(file), frames, times, lambda index: read(index).T)
+    source = Source(file, files, name_of(file), frames, times, lambda index: read(index).T)
     return Unplaced(source, (shape[1], shape[0]), "mri")
 
 
@@ -59,8 +62,21 @@ def _header(file: Path, packed: bool) -> Nifti1Header:
     """Read the fixed header alone: extensions are of no use here and may claim any size."""
     with gzip.open(file) if packed else file.open("rb") as stream:
         head = stream.read(Nifti2Header.sizeof_hdr)
-    kind = Nifti2Header if head[4:7] == b"n+2" else Nifti1Header
+    kind = Nifti2Header if head[4:7] in (b"n+2", b"ni2") else Nifti1Header
     return kind(head[: kind.sizeof_hdr])
+
+
+def _is_pair(header: Nifti1Header) -> bool:
+    return bool(header["magic"] == header.pair_magic)
+
+
+def _voxel_file(file: Path, header: Nifti1Header) -> Path:
+    if not _is_pair(header):
+        return file
+    name = re.sub(r"(?i)(\.hdr)?(\.gz)?$", r".img\2", file.name, count=1)
+    if voxels := sibling(file, [name]):
+        return voxels
+    raise FileError(file, f"is a NIfTI header, but {name} is not beside it")
 
 
 def _affine(header: Nifti1Header) -> Floats | None:
@@ -85,7 +101,7 @@ def _frame_reader(
     dtype: np.dtype[Any] = header.get_data_dtype()
     slope, intercept = header.get_slope_inter()
     count = math.prod(shape)
-    start = max(header.get_data_offset(), header.single_vox_offset)
+    start = max(header.get_data_offset(), 0 if _is_pair(header) else header.single_vox_offset)
     end = start + frames * count * dtype.itemsize
     unpacked = _unpacked(file, end) if packed else None
     if (file.stat().st_size if unpacked is None else len(unpacked)) < end:

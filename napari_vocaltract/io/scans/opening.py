@@ -6,7 +6,13 @@ from pathlib import Path
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.io.scans.finding import pictures_in, scans_in
-from napari_vocaltract.io.scans.formats import Format, contents, format_of, required_format
+from napari_vocaltract.io.scans.formats import (
+    Format,
+    contents,
+    format_of,
+    main_file,
+    required_format,
+)
 from napari_vocaltract.io.scans.scan import Scan
 
 
@@ -17,7 +23,7 @@ def open_scan(path: str | PathLike[str], plane: Plane | None = None) -> Scan:
     """
     path = Path(path)
     with blaming(path):
-        return _open_folder(path, plane) if path.is_dir() else _open_file(path, plane)
+        return _open_folder(path, plane) if path.is_dir() else _open_file(main_file(path), plane)
 
 
 def _open_folder(folder: Path, plane: Plane | None) -> Scan:
@@ -52,6 +58,10 @@ def _open_file(file: Path, plane: Plane | None) -> Scan:
             from napari_vocaltract.io.scans.video import Video
 
             return Video(file, kind)
+        case Format.SCAN_LINES | Format.SCAN_LINE_PARAMETERS:
+            from napari_vocaltract.io.scans.scan_lines import ScanLines
+
+            return ScanLines(file)
         case Format.TIFF:
             from napari_vocaltract.io.scans.tiff import Tiff
 

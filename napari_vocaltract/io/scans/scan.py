@@ -27,7 +27,7 @@ class Scan(ABC):
     """Rows and columns."""
     fps: float | None = None
     times: Floats | None = None
-    """Each frame's time in seconds."""
+    """Each frame's time in seconds, from the first sample of the sound if there is any."""
     frame_names: tuple[str, ...] | None = None
     """Each picture's name, for a folder of pictures."""
     mm_per_pixel: float | None = None
@@ -35,6 +35,14 @@ class Scan(ABC):
     modality: Modality | None = None
     plane: Plane | None = None
     """The slice shown, for a volume."""
+    probe_origin: tuple[float, float] | None = None
+    """The x and y in pixels of an ultrasound fan's apex, which may lie outside the picture."""
+    prompt: str | None = None
+    """What the speaker was asked to say."""
+    has_audio: bool = False
+    """Whether the file has a sound track of its own, for `open_audio(path)`."""
+    notes: tuple[str, ...] = ()
+    """Doubts about the file to show to the user, a sentence each."""
 
     def frame(self, index: int) -> Picture:
         """Return one picture. Callers must not write to it."""

@@ -1,6 +1,8 @@
 """Decoding a video's frames by number, so that a seek gives the frame that playing does."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.scans.formats import Format
 from napari_vocaltract.io.scans.guards import CUT_SHORT, MAX_FRAMES, MAX_SIDE, check_size
+from napari_vocaltract.io.scans.video_containers import blocks_by_track
 
 _DEMUXERS = {Format.AVI: "avi", Format.MP4: "mov", Format.MATROSKA: "matroska"}
 _MOST_REORDERED = 17
@@ -20,14 +23,20 @@ _DURATION_SLACK_SECONDS = 0.5
 Numbered = Iterator[tuple[int, av.VideoFrame]]
 
 
-def open_container(file: Path, kind: Format) -> InputContainer:
+def open_container(file: Path, kind: Format, **options: str) -> InputContainer:
     """A fixed demuxer and protocol keep FFmpeg from following playlists and addresses."""
     return av.open(
         f"file:{file.absolute()}",
         format=_DEMUXERS[kind],
-        options={"protocol_whitelist": "file", "max_pixels": str(MAX_SIDE**2)},
+        options={"protocol_whitelist": "file", "max_pixels": str(MAX_SIDE**2), **options},
         metadata_errors="ignore",
     )
+
+
+def sound_start(container: InputContainer) -> float:
+    """Return when the first sample sounds by the container's clock, which is our time 0."""
+    audio = container.streams.audio[0]
+    return float((audio.start_time or 0) * (audio.time_base or 0))
 
 
 class VideoDecoder:
@@ -38,13 +47,14 @@ class VideoDecoder:
     """
 
     def __init__(self, file: Path, kind: Format, container: InputContainer) -> None:
-        self._file, self._is_avi, self._container = file, kind is Format.AVI, container
+        self._file, self._kind, self._container = file, kind, container
+        self._is_avi = kind is Format.AVI
         stream = self._container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise FileError(file, "holds no video")
         if stream.codec_context is None:
             raise FileError(file, "is compressed in a way that cannot be read")
-        self._stream = stream
+        self._stream, self._place = stream, container.streams.video.index(stream)
         self.shape = (stream.height, stream.width)
         check_size(file, self.shape, max(1, stream.frames))
         self._reorders = bool(stream.codec_context.has_b_frames)
@@ -58,14 +68,31 @@ class VideoDecoder:
         if not np.diff(self._stamps).all():
             raise FileError(file, "has several frames with the same time")
         # An AVI whose index is whole may rightly end in dropped frames.
-        if not (self._is_avi and indexed == len(stamps)) and self._ends_early(kind):
+        if not (self._is_avi and indexed == len(stamps)) and self._ends_early():
             raise FileError(file, CUT_SHORT)
+        if self._has_lost_frames(len(stamps), indexed):
+            raise FileError(file, "is damaged: some of its frames cannot be found")
 
-    def _ends_early(self, kind: Format) -> bool:
-        """Return whether the file has its full length but an unreadable end, such as zeros."""
-        if kind is Format.MP4:  # Its index lists every frame, so a lost one fails when read.
+    def _has_lost_frames(self, listed: int, indexed: int) -> bool:
+        """FFmpeg skips what it cannot make sense of, so its count is checked against the file's."""
+        if self._kind is Format.MATROSKA:
+            blocks = blocks_by_track(self._file)
+            return listed not in blocks or len(blocks) > len(self._container.streams)
+        if self._kind is Format.AVI or listed == self._stream.frames:
             return False
-        if kind is Format.AVI:
+        # An edit list rightly leaves frames out, but not stretches of the time that it states.
+        steps = np.diff(self._stamps)
+        shown = steps.sum() + 2 * steps.max(initial=0)
+        with open_container(self._file, self._kind, ignore_editlist="1") as unedited:
+            stored = len(unedited.streams.video[self._place].index_entries)
+        is_short = listed < self._stream.frames and shown < (self._stream.duration or 0)
+        return listed < indexed or stored < self._stream.frames or bool(is_short)
+
+    def _ends_early(self) -> bool:
+        """Return whether the file has its full length but an unreadable end, such as zeros."""
+        if self._kind is Format.MP4:  # Its index lists every frame, so a lost one fails when read.
+            return False
+        if self._kind is Format.AVI:
             lost = self._stream.frames - 1 - (self._stamps[-1] - self._stamps[0])
             return bool(lost * self._stream.time_base > _DURATION_SLACK_SECONDS)
         self._container.seek(int(self._keys[-1]), stream=self._stream)
@@ -95,9 +122,28 @@ class VideoDecoder:
     def times(self) -> Floats:
         """Seconds from the start of the sound or, without sound, from the first frame."""
         seconds = self._stamps * float(self._stream.time_base or 0)
-        for audio in self._container.streams.audio[:1]:
-            return seconds - float((audio.start_time or 0) * (audio.time_base or 0))
-        return seconds - seconds[0]
+        return seconds - (sound_start(self._container) if self.has_audio else seconds[0])
+
+    @property
+    def has_audio(self) -> bool:
+        return bool(self._container.streams.audio)
+
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height."""
+        return float(self._stream.sample_aspect_ratio or 1)
+
+    @property
+    def has_only_key_frames(self) -> bool:
+        return len(self._keys) >= len(self._stamps)
+
+    @contextmanager
+    def twin(self) -> Iterator["VideoDecoder"]:
+        """Yield a decoder for another thread, without listing the frames again."""
+        twin = copy(self)
+        with open_container(self._file, self._kind) as twin._container:
+            twin._stream = twin._container.streams.video[self._place]
+            yield twin
 
     @property
     def nominal_rate(self) -> float:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.io.scans import is_scan, open_scan, video
+from napari_vocaltract.io.scans import is_scan, open_scan, video_cache
 from tests.io.scans import writers as w
 
 PICTURES = w.film(60)
@@ -24,7 +24,7 @@ def assert_seeks_are_exact(scan, numbers):
 
 @pytest.fixture(autouse=True)
 def small_cache(monkeypatch):
-    monkeypatch.setattr(video, "_CACHE_FRAMES", 2)
+    monkeypatch.setattr(video_cache, "_CACHE_FRAMES", 2)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
