@@ -1,6 +1,6 @@
 """What the formats share: a header of keys, then rows of numbers as text or as binary."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError, blaming
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.files import PathLike, checked_file
-from napari_vocaltract.io.recordings.sensors import MAX_BYTES
+from napari_vocaltract.io.recordings.sensors import MAX_BYTES, quality_of, with_gaps
 
 _HEAD_BYTES = 2**16
 _HEAD_LINES = 50
@@ -105,3 +105,17 @@ def coil_axes(parts: Mapping[str, int]) -> list[int]:
     """Return the places of a coil's coordinates, or none if it has fewer than two."""
     places = [parts[axis] for axis in "xyz" if axis in parts]
     return places if len(places) > 1 else []
+
+
+def coil_tracks(
+    channels: Sequence[Floats], coils: Mapping[str, Mapping[str, int]], missing: Mask | bool = False
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Return each coil's positions and quality. One with only y and z keeps those letters."""
+    positions, quality = {}, {}
+    for name, parts in coils.items():
+        axes = "xyz" if "z" in parts else "xy"
+        track = [channels[parts[a]] if a in parts else np.zeros(len(channels[0])) for a in axes]
+        positions[name] = with_gaps(np.column_stack(track), missing)
+        if "quality" in parts:
+            quality[name] = quality_of(channels[parts["quality"]])
+    return positions, quality

@@ -7,7 +7,7 @@ import numpy as np
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
-from napari_vocaltract.io.recordings import ssff
+from napari_vocaltract.io.recordings import ssff, xrmb
 from napari_vocaltract.io.recordings.layouts import Head, number_rows
 from napari_vocaltract.io.recordings.sensors import with_gaps
 from napari_vocaltract.io.text_table import read_table
@@ -15,7 +15,6 @@ from napari_vocaltract.wording import listed
 
 _MAX_BYTES = 64 * 2**20
 _SIZES_MM = (12, 150)
-_XRMB_MISSING = 1_000_000
 _ENVELOPE_STEP_MM = 2
 NAMED = re.compile(r"(?<![a-z])(?:pal(?:ate|xyz)?|pha(?:rynx)?)(?![a-z])", re.IGNORECASE)
 
@@ -58,7 +57,7 @@ def outline_points(path: PathLike, speaker: str | None) -> Floats:
             points = number_rows(read_text(path))
         else:
             points = _table_points(path, speaker)
-        points = with_gaps(points, (points == _XRMB_MISSING).any(axis=1)).astype(float)
+        points = with_gaps(points, (points == xrmb.MISSING).any(axis=1)).astype(float)
     points = points[~np.isnan(points[:, 0])]
     if len(points) < 2:
         raise FileError(path, "has fewer than two points")

@@ -10,14 +10,18 @@ from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.coil_table import group_channels
 from napari_vocaltract.io.files import starts_with
-from napari_vocaltract.io.recordings.layouts import Head, binary_rows, coil_axes, header_number
+from napari_vocaltract.io.recordings.layouts import (
+    Head,
+    binary_rows,
+    coil_axes,
+    coil_tracks,
+    header_number,
+)
 from napari_vocaltract.io.recordings.names import meaning_of
 from napari_vocaltract.io.recordings.sensors import (
     Convention,
     Sensors,
     even_times,
-    quality_of,
-    with_gaps,
 )
 
 MAGIC = b"SSFF -- (c) SHLRC"
@@ -73,14 +77,7 @@ class Track:
         """Return times, positions and quality."""
         rows = binary_rows(self.path, self.offset, self.row)
         columns = [rows[field][:, place] for field, place in self.channels.values()]
-        positions, quality = {}, {}
-        for name, parts in self.coils.items():
-            # A file of only y and z keeps those letters for its axes.
-            axes = "xyz" if "z" in parts else "xy"
-            track = [columns[parts[a]] if a in parts else np.zeros(len(rows)) for a in axes]
-            positions[name] = with_gaps(np.column_stack(track))
-            if "quality" in parts:
-                quality[name] = quality_of(columns[parts["quality"]])
+        positions, quality = coil_tracks(columns, self.coils)
         times = even_times(len(rows), header_number(self.keys, "Record_Freq"))
         return times + header_number(self.keys, "Start_Time"), positions, quality
 
