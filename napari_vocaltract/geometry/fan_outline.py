@@ -1,26 +1,38 @@
 """Finding the apex of an ultrasound fan from its outline in a picture."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.types import Floats, Mask, Picture
 
 _WORKING_SIDE = 400
-_THRESHOLDS = (0.015, 0.05, 0.1)
+_SMALLEST_SIDE = 100
+"""In a smaller picture anything has a straight edge or two."""
+_THRESHOLDS = (0.002, 0.015, 0.05, 0.1)
 """Shares of the grey range above the background. Compression smears the fan into the lowest."""
-_BAR_LEVEL = 0.8
+_BAR_UNEVENNESS = 0.015
 _LETTERING = np.ones((5, 5), np.uint8)
-_LEAST_AREA = 0.08
+_LEAST_AREA = 0.06
 _HALF_ANGLES = np.radians(np.arange(10, 85, 0.5))
 _ON_OUTLINE = 1.0
 """Pixels at the working size."""
 _STRAY_PERCENT = 15
-_LEAST_SIDE, _LEAST_SIDES = 0.15, 0.36
-"""Shares of the radius that must be straight: in each side, and in their geometric mean."""
+_LEAST_SIDES = np.array([[0.33, 0.33], [0.07, 0.55]])
+"""Shares of the radius that must be straight in the two sides: either pair will do."""
+_LEAST_STRAIGHTNESS = 0.7
 _LEAST_ARC = np.radians(40)
 _CIRCLES_TRIED = 300
+
+
+class _Sides(NamedTuple):
+    """Lines by their outward normals and distances along those, and the outline each holds."""
+
+    lengths: Floats
+    normals: Floats
+    distances: Floats
 
 
 def find_apex(picture: Picture) -> tuple[float, float] | None:
@@ -28,6 +40,8 @@ def find_apex(picture: Picture) -> tuple[float, float] | None:
 
     It is where the two straight sides meet or, if they do not show, the far arc's centre.
     """
+    if min(picture.shape) < _SMALLEST_SIDE:
+        return None
     shrink = max(1.0, max(picture.shape) / _WORKING_SIDE)
     size = np.maximum(1, np.round(np.array(picture.shape[::-1]) / shrink)).astype(int)
     small = cv2.resize(picture.astype(np.float32), size.tolist(), interpolation=cv2.INTER_AREA)
@@ -57,54 +71,63 @@ def _outlines(picture: Picture) -> Iterator[Floats]:
 
 
 def _outlines_on_black(levels: Picture) -> Iterator[Floats]:
-    is_bright = levels > _BAR_LEVEL
-    is_bar = (is_bright.mean(axis=0) > 0.95) | (is_bright.mean(axis=1) > 0.95)[:, None]
     background = np.percentile(levels, 10)
+    is_bar = _bars(levels - background)[:, None] | _bars(levels.T - background)
     for threshold in _THRESHOLDS:
         mask = ((levels > background + threshold) & ~is_bar).astype(np.uint8)
         solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _LETTERING)
         contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         # A shadow can split the fan, so every sizeable piece counts.
         areas = np.array([cv2.contourArea(contour) for contour in contours])
-        if areas.sum() > _LEAST_AREA * mask.size:
+        if areas.max(initial=0) > _LEAST_AREA * mask.size:
             points = np.vstack(
                 [contours[at] for at in np.flatnonzero(areas > areas.max() / 10).tolist()]
             )
             yield points.reshape(-1, 2).astype(float)
 
 
+def _bars(levels: Picture) -> Mask:
+    """Mark the rows that are of one even grey from end to end, but for any lettering."""
+    unevenness = np.median(np.abs(levels - np.median(levels, axis=1, keepdims=True)), axis=1)
+    return ((levels > _THRESHOLDS[-1]).mean(axis=1) > 0.95) & (unevenness < _BAR_UNEVENNESS)
+
+
 def _where_sides_meet(outline: Floats) -> tuple[float, Floats] | None:
-    """Return the straight length and the meeting point of mirrored sides that open upwards."""
+    """Return the product of the lengths, and the crossing, of mirrored sides that open upwards."""
     sides = [_straightest(outline, way) for way in (-1, 1)]
-    best = int((sides[0][0] * sides[1][0]).argmax())
-    lengths, normals, distances = [], [], []
-    for straight, outwards, reach in sides:
-        normal, distance = outwards[best], reach[best]
-        for _ in range(3):
-            on_side = outline[np.abs(outline @ normal - distance) <= 1.5 * _ON_OUTLINE]
-            if len(on_side) < 10:
-                return None
-            across = np.linalg.eigh(np.cov(on_side.T))[1][:, 0]
-            normal = across * np.sign(across @ normal)
-            distance = on_side.mean(axis=0) @ normal
-        lengths.append(straight[best])
-        normals.append(normal)
-        # The outline runs through the centres of the last pixels inside the fan.
-        distances.append(distance + np.abs(normal).max() / 2)
+    best = int((sides[0].lengths * sides[1].lengths).argmax())
+    short, long = sorted(sides, key=lambda side: side.lengths[best])
+    normal, distance = long.normals[best], long.distances[best]
+    for _ in range(3):
+        on_long = _on_line(outline, normal, distance)
+        if len(on_long) < 10:
+            return None
+        across = np.linalg.eigh(np.cov(on_long.T))[1][:, 0]
+        normal = across * np.sign(across @ normal)
+        distance = on_long.mean(axis=0) @ normal
+    # A wider band holds little more of a line, but much more of an arc that it touches.
+    if len(on_long) < _LEAST_STRAIGHTNESS * len(_on_line(outline, normal, distance, band=6)):
+        return None
+    # A shadow may leave a mere stub of the other side, which gives its place but not its angle.
+    on_short = _on_line(outline, short.normals[best], short.distances[best])
+    normals = np.array([normal, normal * [-1, 1]])
     if abs(np.linalg.det(normals)) < 0.1:
         return None
-    apex = np.linalg.solve(normals, distances)
+    distances = np.array([distance, on_short.mean(axis=0) @ normals[1]])
+    # The outline runs through the centres of the last pixels inside the fan.
+    apex = np.linalg.solve(normals, distances + np.abs(normal).max() / 2)
     radius = np.percentile(np.linalg.norm(outline - apex, axis=1), 100 - _STRAY_PERCENT)
-    length = float(np.sqrt(np.prod(lengths)))
-    is_fan = min(lengths) > _LEAST_SIDE * radius and length > _LEAST_SIDES * radius
-    return (length, apex) if is_fan else None
+    lengths = np.array([short.lengths[best], long.lengths[best]])
+    is_fan = (lengths > radius * _LEAST_SIDES).all(axis=1).any()
+    return (float(lengths.prod()), apex) if is_fan else None
 
 
-def _straightest(outline: Floats, way: int) -> tuple[Floats, Floats, Floats]:
-    """At each half angle, find the line along the left or right that holds the most outline.
+def _on_line(outline: Floats, normal: Floats, distance: float, band: float = 1.5) -> Floats:
+    return outline[np.abs(outline @ normal - distance) <= band * _ON_OUTLINE]
 
-    Return the lengths held, the outward normals, and the lines' distances along those.
-    """
+
+def _straightest(outline: Floats, way: int) -> _Sides:
+    """At each half angle, find the line along the left or right that holds the most outline."""
     normals = np.column_stack([way * np.cos(_HALF_ANGLES), np.sin(_HALF_ANGLES)])
     lengths, distances = [], []
     for normal, along in zip(normals, np.sort(normals @ outline.T), strict=True):
@@ -117,7 +140,7 @@ def _straightest(outline: Floats, way: int) -> tuple[Floats, Floats, Floats]:
         )
         lengths.append(held.max() / np.abs(normal).max())
         distances.append(outermost[held.argmax()] + 0.75 * _ON_OUTLINE)
-    return np.array(lengths), normals, np.array(distances)
+    return _Sides(np.array(lengths), normals, np.array(distances))
 
 
 def _centre_of_arc(outline: Floats) -> tuple[float, Floats] | None:

@@ -120,6 +120,8 @@ def _measure_file(path: Path) -> tuple[int, int]:
     head = head_of(path)
     if re.search(rb"\nsample_coding .*embedded-", head):
         raise FileError(path, "is a compressed SPHERE file: convert it with sph2pipe")
+    if head.startswith(b"RF64") and int.from_bytes(head[20:28], "little") > path.stat().st_size:
+        raise FileError(path, CUT_SHORT)
     with _opened(path) as file:
         # libsndfile shortens a cut file to what is there, and says so only in its log.
         logged = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info)

@@ -1,5 +1,6 @@
 """Time opening and stepping through scans: python -m tests.benchmarks.scans"""
 
+import os
 import resource
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_vocaltract.io.scans import open_scan
+from napari_vocaltract.io.scans import find_probe_origin, open_scan
 
 LONG = 70_000
 
@@ -44,7 +45,13 @@ def write_scans(folder):
     affine = w.affine_of(shape, 1)
     head = w.head(shape, affine, w.turn(6, -4), 5, noise=30)
     film = np.tile(head[88, ::2, ::2], (1000, 1, 1, 1))
+    lines = w.write_scan_lines(
+        folder / "long.ult", np.resize(noise, (250, 63, 412)), Angle=0.038, ZeroOffset=51
+    )
+    os.truncate(lines, LONG * 63 * 412)  # The rest is blank, which is no quicker to draw.
     return [
+        lines,
+        w.write_cine(folder / "cine.dcm", np.tile(pictures, (4, 1, 1)), "YBR_FULL_422"),
         repeated("long-h264.mp4", h264),
         repeated("long-h264.mkv", h264),
         repeated("long-mjpeg.avi", mjpeg),
@@ -54,12 +61,13 @@ def write_scans(folder):
     ]
 
 
-def milliseconds(action, arguments):
+def milliseconds(action, arguments, pause=0):
     spent = []
     for argument in arguments:
         start = time.perf_counter()
         action(argument)
         spent.append(1000 * (time.perf_counter() - start))
+        time.sleep(pause)
     return f"{np.mean(spent):.2f} ms (at most {max(spent):.0f})"
 
 
@@ -69,9 +77,15 @@ def measure(path):
     figures = [f"{scan.frames} frames", f"opens in {time.perf_counter() - start:.2f} s"]
     if scan.frames > 1:
         middle = scan.frames // 2
+        scan.frame(middle)
         figures += [
             f"forward {milliseconds(scan.frame, range(middle, middle + 500))}",
             f"back {milliseconds(scan.frame, range(middle - 1, middle - 500, -1))}",
+        ]
+        scan.frame(middle // 2 + 20)
+        held_key = range(middle // 2 + 20, -1, -1)[:500]
+        figures += [
+            f"back at 100 steps a second {milliseconds(scan.frame, held_key, pause=0.01)}",
         ]
     else:
         figures += [
@@ -79,6 +93,8 @@ def measure(path):
             "another plane "
             + milliseconds(lambda mm: scan.with_plane(scan.plane.shifted(mm)).frame(0), range(9)),
         ]
+    if scan.modality != "mri":
+        figures += [f"probe origin {milliseconds(find_probe_origin, [scan])}"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     megabytes = peak / 2 ** (20 if sys.platform == "darwin" else 10)
     return f"{path.name}: {', '.join(figures)}, peak {megabytes:.0f} MB"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.scans.scan import Scan
 
 _FRAMES = 6
@@ -13,9 +14,10 @@ def find_probe_origin(scan: Scan) -> tuple[float, float] | None:
         return scan.probe_origin
     from napari_vocaltract.geometry.fan_outline import find_apex
 
-    # Neighbouring frames spare a video its seeks. The middle serves one that starts blank.
-    for first in sorted({0, scan.frames // 2}):
-        frames = [scan.frame(index) for index in range(scan.frames)[first : first + _FRAMES]]
-        if apex := find_apex(np.max(frames, axis=0)):
-            return apex
-    return None
+    picture = _brightest(scan, 0)
+    return find_apex(picture if np.ptp(picture) else _brightest(scan, scan.frames // 2))
+
+
+def _brightest(scan: Scan, first: int) -> Picture:
+    """Several frames fill each other's shadows, and neighbouring ones spare a video its seeks."""
+    return np.max([scan.frame(index) for index in range(scan.frames)[first:][:_FRAMES]], axis=0)

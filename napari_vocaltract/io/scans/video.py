@@ -39,15 +39,17 @@ class Video(Scan):
         self._frames = FrameCache(file, decoder)
         with decoding(file, "video"):
             rotation = next(decoder.frames_through(0))[1].rotation
-        self.notes = tuple(_notes(rotation, decoder.pixel_aspect))
+        self.notes = tuple(_notes(rotation, decoder.pixel_aspect, decoder.unshown))
         self._read(0)
 
     def _read(self, index: int) -> Picture:
         return self._frames.picture(index)
 
 
-def _notes(rotation: int, pixel_aspect: float) -> Iterator[str]:
-    """Tracings are in the stored pixels, as other programs' are, so neither flag is applied."""
+def _notes(rotation: int, pixel_aspect: float, unshown: int) -> Iterator[str]:
+    if unshown:
+        yield f"This video was trimmed or is damaged: it hides {unshown} of its stored frames."
+    # Tracings are in the stored pixels, as other programs' are, so neither flag is applied.
     if rotation % 360:
         yield f"Players turn this video by {abs(rotation)}°, but it is shown and traced as stored."
     if not math.isclose(pixel_aspect, 1, rel_tol=0.005):

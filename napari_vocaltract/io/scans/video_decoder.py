@@ -72,6 +72,8 @@ class VideoDecoder:
             raise FileError(file, CUT_SHORT)
         if self._has_lost_frames(len(stamps), indexed):
             raise FileError(file, "is damaged: some of its frames cannot be found")
+        # An AVI's count includes the frames that its recorder dropped.
+        self.unshown = max(len(stamps), 0 if self._is_avi else stream.frames) - len(self._stamps)
 
     def _has_lost_frames(self, listed: int, indexed: int) -> bool:
         """FFmpeg skips what it cannot make sense of, so its count is checked against the file's."""

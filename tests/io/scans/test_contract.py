@@ -15,6 +15,7 @@ import tifffile
 from pydicom import uid
 
 from napari_vocaltract.errors import FileError
+from napari_vocaltract.geometry.fan import Fan, FanPainter
 from napari_vocaltract.io.scans import find_scans, fingerprint, is_scan, open_scan
 from tests.io.scans import writers as w
 
@@ -33,6 +34,12 @@ def nifti(path, **options):
     return w.write_nifti(path, np.moveaxis(VOLUMES, 0, -1), THICK, 0.05, **options)
 
 
+def nifti_pair(path):
+    single = nifti(path.with_name(".single.nii"))
+    nibabel.save(nibabel.load(single), path)
+    return path
+
+
 def rle(data):
     data.compress(uid.RLELossless, generate_instance_uid=False)
 
@@ -47,6 +54,11 @@ FORMATS = {
     "dicom volumes": (lambda at: w.write_dicom(at / "aa", VOLUMES, THICK)[0].parent, 20, 2),
     "enhanced": (lambda at: w.write_enhanced(at / "aa.dcm", VOLUMES, THICK), 20, 2),
     "enhanced rle": (lambda at: w.write_enhanced(at / "aa.dcm", FILM, THIN, rle), 20, 2),
+    "nifti pair": (lambda at: nifti_pair(at / "aa.hdr"), 20, 2),
+    "cine jpeg": (lambda at: w.write_cine(at / "aa.dcm", PICTURES, "YBR_FULL_422"), 20, 2),
+    "cine palette": (lambda at: w.write_cine(at / "aa.dcm", PICTURES, "PALETTE COLOR"), 20, 2),
+    "cine rle": (lambda at: w.write_cine(at / "aa.dcm", PICTURES, alter=rle), 20, 2),
+    "scan lines": (lambda at: w.write_scan_lines(at / "aa.ult", PICTURES), 20, 0.5),
     "mp4": (lambda at: w.write_video(at / "aa.mp4", PICTURES), 25, None),
     "mov": (
         lambda at: w.write_video(at / "aa.mov", PICTURES, "mjpeg", muxer={"movflags": "faststart"}),
@@ -92,10 +104,14 @@ def test_a_scan_holds_what_was_written(kind, path):
     scan = open_scan(path)
     assert is_scan(path)
     assert find_scans([path.parent]) == [scan.path] == [path]
-    assert (scan.name, scan.frames, scan.shape) == ("aa", 14, (48, 64))
+    painter = FanPainter(Fan(48, 64, 0.03, 20))
+    expected = np.array([*map(painter.paint, PICTURES)]) if kind == "scan lines" else PICTURES
+    assert (scan.name, scan.frames, *scan.shape) == ("aa", *expected.shape)
+    assert (scan.notes, scan.prompt, scan.has_audio) == ((), None, False)
+    assert {open_scan(file).path for file in scan.files if not scan.frame_names} <= {path}
     assert (scan.fps, scan.mm_per_pixel) == pytest.approx((fps, mm_per_pixel))
     assert scan.times == (pytest.approx(np.arange(14) / fps, abs=1e-6) if fps else None)
-    assert np.abs(read_all(path) - PICTURES.astype(float)).mean() < 3
+    assert np.abs(read_all(path) - expected.astype(float)).mean() < 3
     for index in (-1, 14):
         with pytest.raises(FileError, match="has no frame"):
             scan.frame(index)
@@ -123,7 +139,14 @@ def test_a_scan_is_freed_as_soon_as_it_is_dropped(path):
 def test_the_fingerprint_follows_content_and_not_place(path, tmp_path):
     scan = open_scan(path)
     copy = tmp_path / "elsewhere.txt"
-    shutil.copytree(path, copy) if path.is_dir() else shutil.copy(path, copy)
+    if path.is_dir():
+        shutil.copytree(path, copy)
+    elif len(scan.files) == 1:
+        shutil.copy(path, copy)
+    else:
+        for file in scan.files:
+            shutil.copy(file, copy.with_suffix(file.suffix))
+        copy = copy.with_suffix(path.suffix)
     before = fingerprint(scan)
     assert fingerprint(open_scan(copy)) == before
     scan.files[-1].write_bytes(scan.files[-1].read_bytes()[::-1])

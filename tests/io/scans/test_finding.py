@@ -1,7 +1,10 @@
+import av
 import pytest
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.io.scans import find_scans, is_scan, open_scan
+from napari_vocaltract.io.scans import EXPORT_MARK, find_scans, is_scan, open_scan
 from tests.io.scans import writers as w
 
 VOXELS, AFFINE = w.stack(3)
@@ -72,3 +75,27 @@ def test_sniffing_an_impossible_path_does_not_raise(path):
 )
 def test_a_name_loses_only_its_suffixes(tmp_path, file, name):
     assert open_scan(w.write_nifti(tmp_path / file, VOXELS, AFFINE)).name == name
+
+
+def export_into(folder):
+    text = PngInfo()
+    text.add_text("Software", EXPORT_MARK)
+    Image.fromarray(w.film(1)[0]).save(folder / "a slice.png", pnginfo=text)
+    with av.open(str(folder / "a film.mp4"), "w") as container:
+        container.metadata["comment"] = EXPORT_MARK
+        stream = container.add_stream("h264", 25, width=64, height=48)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(w.film(1)[0], "gray")))
+        container.mux(stream.encode())
+
+
+@pytest.mark.parametrize("kind", ["pictures", "dicom"])
+def test_our_exports_do_not_change_the_scan_that_they_lie_in(tmp_path, kind):
+    if kind == "dicom":
+        w.write_dicom(tmp_path, VOXELS[None], AFFINE)
+    else:
+        w.write_pictures(tmp_path, w.film(3))
+    before = open_scan(tmp_path).files
+    export_into(tmp_path)
+    assert find_scans([tmp_path]) == [tmp_path]
+    assert open_scan(tmp_path).files == before
+    assert open_scan(tmp_path / "a film.mp4").frames == 1

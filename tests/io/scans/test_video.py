@@ -57,6 +57,7 @@ def test_a_variable_rate_keeps_each_frame_and_its_time(tmp_path, suffix, codec, 
 def test_frames_trimmed_off_by_an_edit_list_are_not_counted(tmp_path, codec):
     file = w.write_video(tmp_path / "aa.mp4", PICTURES, *CODECS[codec], np.arange(60) - 5)
     assert_seeks_are_exact(open_scan(file), range(5, 60))
+    assert "hides 5 of" in open_scan(file).notes[0]
 
 
 @pytest.mark.parametrize("suffix", ["mov", "mkv"])
@@ -101,3 +102,46 @@ def test_sound_alone_is_no_video(tmp_path):
         container.mux(container.add_stream("pcm_s16le", 8000, layout="mono").encode(sound))
     with pytest.raises(FileError, match="holds no video"):
         open_scan(tmp_path / "aa.mkv")
+
+
+def test_stepping_back_finds_its_frames_fetched_ahead(tmp_path, monkeypatch):
+    monkeypatch.setattr(video_cache, "_CACHE_FRAMES", 18)
+    scan = open_scan(w.write_video(tmp_path / "aa.mp4", PICTURES, *CODECS["h264"]))
+    scan.frame(59)
+    with monkeypatch.context() as patch:
+        patch.delattr(video_cache.FrameCache, "_decode_to")
+        for index in range(58, -1, -1):
+            assert w.number_in(scan.frame(index)) == index
+            if scan._frames._fetcher:
+                scan._frames._fetcher.join()
+    assert_seeks_are_exact(scan, range(60))
+
+
+def test_a_matroska_file_with_a_damaged_cluster_is_refused(tmp_path):
+    file = w.write_video(tmp_path / "aa.mkv", PICTURES, muxer={"cluster_time_limit": "400"})
+    parts = file.read_bytes().split(cluster := b"\x1f\x43\xb6\x75")
+    file.write_bytes(cluster.join(parts[:3]) + bytes(4) + cluster.join(parts[3:]))
+    with pytest.raises(FileError, match="some of its frames"):
+        open_scan(file)
+
+
+@pytest.mark.parametrize(("table", "offset"), [(b"stsz", 15), (b"stsc", 19)])
+def test_an_mp4_whose_index_lost_frames_is_refused(tmp_path, table, offset):
+    file = w.write_video(tmp_path / "aa.mp4", PICTURES)
+    data = bytearray(file.read_bytes())
+    data[data.rindex(table) + offset] -= 9
+    file.write_bytes(data)
+    with pytest.raises(FileError, match="damaged"):
+        open_scan(file)
+
+
+def test_rotation_and_oblong_pixels_are_noted_and_not_applied(tmp_path):
+    file = w.write_video(tmp_path / "aa.mp4", PICTURES, options={"x264-params": "sar=4/3"})
+    data = bytearray(file.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = np.array([0, 2**16, 0, -(2**16), 0], ">i4").tobytes()
+    file.write_bytes(data)
+    scan = open_scan(file)
+    assert "90°" in scan.notes[0]
+    assert "1.33 times" in scan.notes[1]
+    assert w.number_in(scan.frame(7)) == 7

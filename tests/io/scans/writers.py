@@ -1,6 +1,7 @@
 """Synthetic heads and films, and writers of the files that hold them."""
 
 from fractions import Fraction
+from io import BytesIO
 
 import av
 import nibabel
@@ -8,6 +9,7 @@ import numpy as np
 from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
+from pydicom.encaps import encapsulate
 from scipy.spatial.transform import Rotation
 
 PATIENT = "Secret^Name"
@@ -176,6 +178,60 @@ def write_video(
 
 
 _TICK = Fraction(1, 25)
+
+
+def write_scan_lines(path, lines, ending=".param", **changes):
+    """Write (frames, lines, samples) at 20 frames a second, with their parameters."""
+    parameters = {
+        "NumVectors": lines.shape[1],
+        "PixPerVector": lines.shape[2],
+        "ZeroOffset": 20,
+        "BitsPerPixel": 8,
+        "Angle": 0.03,
+        "Kind": 0,
+        "PixelsPerMm": 2,
+        "FramesPerSec": 20,
+        "TimeInSecsOfFirstFrame": 0,
+    } | changes
+    text = "".join(f"{key}={value}\r\n" for key, value in parameters.items())
+    path.with_name(path.stem + ending).write_bytes(text.encode())
+    lines.tofile(path)
+    return path
+
+
+def write_cine(path, pictures, colours="MONOCHROME2", alter=None, **region):
+    """Write DICOM ultrasound at 20 frames a second and 2 mm a pixel."""
+    data = _dataset(pictures, 1, 1, uid.UltrasoundMultiFrameImageStorage)
+    data.Modality, data.FrameTime = "US", 50
+    if colours == "PALETTE COLOR":
+        data.set_pixel_data(255 - pictures, colours, 8)
+        for colour in ("Red", "Green", "Blue"):
+            data.add_new(f"{colour}PaletteColorLookupTableDescriptor", "US", [256, 0, 8])
+            data.add_new(f"{colour}PaletteColorLookupTableData", "OW", bytes(range(256))[::-1])
+    elif colours == "YBR_FULL_422":
+        data.set_pixel_data(np.stack([pictures] * 3, -1), "RGB", 8)
+        jpegs = [BytesIO() for _ in pictures]
+        for picture, jpeg in zip(pictures, jpegs, strict=True):
+            Image.fromarray(picture).convert("RGB").save(jpeg, "JPEG", subsampling=1)
+        data.PixelData = encapsulate([jpeg.getvalue() for jpeg in jpegs])
+        data.PhotometricInterpretation = colours
+        data.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    data.SequenceOfUltrasoundRegions = [Dataset()]
+    data.SequenceOfUltrasoundRegions[0].update(
+        {
+            "RegionSpatialFormat": 1,
+            "RegionLocationMaxX1": data.Columns - 1,
+            "RegionLocationMaxY1": data.Rows - 1,
+            "PhysicalUnitsXDirection": 3,
+            "PhysicalDeltaX": 0.2,
+            "PhysicalDeltaY": 0.2,
+        }
+        | region
+    )
+    if alter:
+        alter(data)
+    data.save_as(path, enforce_file_format=True)
+    return path
 
 
 def cut(file, share):
