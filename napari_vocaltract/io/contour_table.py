@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,8 @@ from napari_vocaltract.io.text_table import TextTable, read_table, write_table
 from napari_vocaltract.progress import Progress, unreported
 
 _SAMPLES_A_PART = 2000
+# Only converted rows have this column, so it also says that their frames are row numbers.
+_RECORDING = "source_recording"
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,39 @@ class Contours:
     labels: Mapping[int, str] = field(default_factory=dict)
     scan_frames: Mapping[int, int] = field(default_factory=dict)
     """Each frame's number within its own scan, where the frames are those of a study."""
+    fractions: Shapes = field(default_factory=dict)
+    """Places as shares of the picture's width and height, from a file that gives no size."""
+    pictures: Mapping[int, str] = field(default_factory=dict)
+    """The name of the picture on which each frame was traced."""
+    recordings: Mapping[int, str] = field(default_factory=dict)
+    """The recording that each frame is from, where one file can hold several."""
+    numbered: bool = True
+    """False if the frames only count the file's rows."""
+    directed: bool = True
+    """False if the file does not say from which end its curves run."""
+    about_apex: bool = False
+    """Whether the millimetres are known to be measured from the ultrasound fan's apex."""
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or left out."""
 
     @property
     def shapes(self) -> Shapes:
         """The millimetres if there are any, or else the pixels."""
         return self.millimetres or self.pixels
+
+    @property
+    def traced(self) -> Shapes:
+        """The shapes in whichever unit there is, for counting frames, structures and points."""
+        return self.shapes or self.fractions
+
+    def renumbered(self, frames: Mapping[int, int]) -> "Contours":
+        """Return only the given frames, each under its new number."""
+        changes: dict[str, Any] = {
+            name: {new: known[old] for old, new in frames.items() if old in known}
+            for name, known in vars(self).items()
+            if isinstance(known, Mapping)
+        }
+        return replace(self, **changes)
 
     def frame_title(self, frame: int) -> str:
         name = self.scans.get(frame) or self.labels.get(frame)
@@ -96,6 +127,9 @@ def parse_contour_table(table: TextTable) -> Contours:
         of_frames(table.texts("scan")) if "scan" in table else {},
         of_frames(table.texts("label")) if "label" in table else {},
         of_frames(pl.Series(table.indices("scan_frame"))) if "scan_frame" in table else {},
+        pictures=of_frames(table.texts("picture")) if "picture" in table else {},
+        recordings=of_frames(table.texts(_RECORDING)) if _RECORDING in table else {},
+        numbered=_RECORDING not in table,
     )
 
 
@@ -120,8 +154,18 @@ def _coordinates(table: TextTable) -> dict[str, Floats]:
     return whole
 
 
+def require_coordinates(path: PathLike, contours: Contours) -> None:
+    """Refuse to write contours that have neither pixels nor millimetres."""
+    if contours.fractions and not contours.shapes:
+        cause = "the contours are fractions of a picture of unknown size; give their scan too"
+        raise FileError(path, f"cannot be written: {cause}")
+    if not any(contours.shapes.values()):
+        raise FileError(path, "cannot be written: there are no contours")
+
+
 def write_contours(path: PathLike, contours: Contours) -> None:
     """Write a contour table."""
+    require_coordinates(path, contours)
     shapes = contours.shapes
     keys = [(frame, name) for frame in sorted(shapes) for name in shapes[frame]]
     counts = np.array([len(shapes[frame][name]) for frame, name in keys])
@@ -136,13 +180,18 @@ def write_contours(path: PathLike, contours: Contours) -> None:
             points = np.concatenate([source[frame][name] for frame, name in keys], dtype=float)
             columns[f"x_{unit}"], columns[f"y_{unit}"] = points.T
     if contours.confidence:
-        values = [contours.confidence[frame][name] for frame, name in keys]
+        values = [
+            contours.confidence.get(frame, {}).get(name, np.full(count, np.nan))
+            for (frame, name), count in zip(keys, counts, strict=True)
+        ]
         columns["confidence"] = np.concatenate(values, dtype=float)
     notes: dict[str, Mapping] = {
         "time": contours.times,
         "scan": contours.scans,
         "scan_frame": contours.scan_frames,
         "label": contours.labels,
+        "picture": contours.pictures,
+        _RECORDING: contours.recordings,
     }
     for column, known in notes.items():
         if known:
