@@ -65,9 +65,7 @@ def _ag501_rows(head: Head) -> tuple[Floats, float]:
     offset = int(header_number({"length": "".join(lines[1:2])}, "length"))
     lines = head.data[: max(offset, 0)].partition(b"\0")[0].decode("latin-1").splitlines()
     header = {key.strip(): value for key, _, value in (line.partition("=") for line in lines)}
-    if any(key.startswith("Calf_Channel_") for key in header) and not any(
-        key.startswith(("calcpos", "normpos")) for key in header
-    ):
+    if any(key.startswith("Calf_Channel_") for key in header):
         raise VocalTractError(_AMPLITUDES)
     channels = int(header_number(header, "NumberOfChannels"))
     check_sensor_count(channels)

@@ -141,7 +141,7 @@ def _allowed(label: str, labels: list[str]) -> Mask:
         return KINDS != "V"
     meaning = meaning_of(label)
     if meaning.role != "tongue":
-        return (meaning.coil or meaning.role) == KINDS
+        return np.isin(KINDS, meaning.coil or meaning.role)
     # Only the foremost name says anything sure about the order.
     ranks = [each.rank for each in map(meaning_of, labels) if each.role == "tongue"]
     places = np.cumsum(KINDS == "tongue") * (KINDS == "tongue")

@@ -43,8 +43,8 @@ def coil_names(
     numbered sensors seem to be, and `places` are front, up and right of all that are not empty.
     """
     kinds = {sensor: kind for sensor, kind in kinds.items() if sensor not in given}
-    names = {sensor: meaning_of(labels[sensor]).coil for sensor in given}
-    names = {sensor: name for sensor, name in names.items() if name}
+    exact = {s for s, label in labels.items() if label and meaning_of(label).coil == label.upper()}
+    names = {sensor: labels[sensor].upper() for sensor in given & exact}
 
     def claim(sensor: str, name: str) -> None:
         if sensor not in names and name and name not in names.values():
@@ -65,7 +65,7 @@ def coil_names(
     for sensor in midline:
         claim(sensor, next_free("T"))
     # A sensor that already has one of our names keeps it before any other can take it.
-    for sensor in sorted(labels, key=lambda s: meaning_of(labels[s]).coil != labels[s].upper()):
+    for sensor in sorted(labels, key=lambda sensor: (sensor not in exact, sensor not in given)):
         claim(sensor, meaning_of(labels[sensor]).coil)
     for sensor, kind in kinds.items():
         claim(sensor, next_free(_SERIES[kind]) if kind in _SERIES else kind)

@@ -9,7 +9,7 @@ import numpy as np
 
 from napari_vocaltract.animation.recording import Role
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Mask
 
 Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 Token = tuple[str, float, float, str]
@@ -96,7 +96,7 @@ def basis(front: Axis, up: Axis) -> Floats:
     return np.array([direction(front), direction(up), np.cross(direction(front), direction(up))])
 
 
-def with_gaps(track: Floats, missing: np.ndarray | bool = False) -> Floats:
+def with_gaps(track: Floats, missing: Mask | np.bool_ | bool = False) -> Floats:
     """Return a copy with NaN throughout each sample that is marked, incomplete or absurd."""
     track = np.array(track, np.result_type(track.dtype.newbyteorder("="), np.float32), order="C")
     track[missing | ~(np.abs(track) @ np.ones(track.shape[1], track.dtype) < _LARGEST)] = np.nan

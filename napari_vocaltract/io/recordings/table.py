@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,12 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io import coil_table
 from napari_vocaltract.io.recordings.layouts import Head, coil_axes
 from napari_vocaltract.io.recordings.names import is_numbered, meaning_of
-from napari_vocaltract.io.recordings.sensors import Convention, Sensors, check_sensor_count
+from napari_vocaltract.io.recordings.sensors import (
+    Convention,
+    Sensors,
+    check_sensor_count,
+    with_gaps,
+)
 from napari_vocaltract.io.text_table import TextTable, read_table
 
 _SENSOR_COLUMNS = ("sensor", "coil", "channel", "pellet")
@@ -47,17 +51,16 @@ def read(head: Head, rate: float | None) -> Sensors:
         _spread(table, column) if column and long else coil_table.parse_coil_table(table, rate)
     )
     positions = dict(written.coils)
-    sensors = Sensors(Path(head.path), "table", written.times, positions, quality=written.quality)
     for name, z in written.lateral.items():
         positions[name] = np.column_stack([positions[name], z])
+    sensors = Sensors(head.path, "table", written.times, positions, quality=written.quality)
     unit = coil_table.stated_unit(table.headings)
     ours = coil_table.is_coil_header(set(table.headings)) and unit in (None, 1)
     if ours and (written.roles or not (written.lateral or any(map(_is_foreign, positions)))):
         roles = {name: written.role(name) for name in positions}
         convention = replace(_FLAT, mm_per_unit=1, fixed=True)
         return replace(sensors, format="coil table", convention=convention, roles=roles)
-    for track in positions.values():
-        track[np.isnan(track.sum(axis=1))] = np.nan
+    sensors = replace(sensors, positions={name: with_gaps(xyz) for name, xyz in positions.items()})
     if written.lateral:
         return replace(sensors, convention=replace(_SOLID, mm_per_unit=unit))
     return replace(sensors, convention=replace(_FLAT, mm_per_unit=1 if ours else unit))
