@@ -57,6 +57,7 @@ def read(path: PathLike) -> Contours:
     millimetres, confidence = gathered(frames, _blocks(rows, columns))
     times = cells.numbers(rows, [roles["time"]])[:, 0].tolist() if "time" in roles else []
     labels = [row[roles["label"]].strip() for row in rows] if "label" in roles else []
+    polar = all("r" in parts for parts in columns.splines.values())
     return Contours(
         millimetres=millimetres,
         confidence=confidence,
@@ -64,7 +65,8 @@ def read(path: PathLike) -> Contours:
         labels={f: label for f, label in zip(frames, labels, strict=False) if label},
         recordings={} if numbered else dict(enumerate(_recordings(rows, columns))),
         numbered=numbered,
-        about_apex=all("r" in parts for parts in columns.splines.values()),
+        directed=not polar,
+        about_apex=polar,
     ).renumbered({frame: frame for frame in millimetres})
 
 

@@ -21,12 +21,14 @@ _PROBES = 32
 _MOST_CURVES = 3
 # People trace the top, the middle or the bottom of ultrasound's bright band.
 _LEEWAY = (-1.5, 0, 1.5)
-_CLEARLY_BETTER = 1.5
+# By how much a rival must beat the file's own pixels, and a place that was only guessed.
+_BEATS_PIXELS, _BEATS_GUESS = 1.5, 1.15
+_LENGTH_POWER = 0.5
 _SCALES = (1, 2, 1 / 2, 3, 1 / 3, 4, 1 / 4)
 # The sizes to which trackers commonly shrink their pictures.
 _USUAL_WIDTHS = (320, 640)
 _SEARCH_SCALES = np.geomspace(0.6, 1.6, 9)
-_SEARCH_STEP = 3
+_SEARCH_STEPS = 60
 
 
 class _Edges:
@@ -67,7 +69,8 @@ class _Edges:
                 x, y = at[..., 0].clip(0, slopes.shape[1] - 1), at[..., 1].clip(0, len(slopes) - 1)
                 fits.append(np.abs(np.einsum("spa,pa->s", slopes[y, x], across)))
             total += np.max(fits, axis=0)
-        return total
+        # A short curve finds some edge by chance more easily than a long one.
+        return total * correction.scale**_LENGTH_POWER
 
     def score(self, correction: Correction) -> float:
         return float(self.scores(correction, np.zeros((1, 2)), _LEEWAY)[0])
@@ -78,7 +81,7 @@ class _Edges:
     def best_shift(self, correction: Correction) -> Correction:
         """Try the curves' middle all over the picture, and then more finely."""
         middle = correction.apply(self.points, self.target).mean(axis=0)
-        step = _SEARCH_STEP / self.zoom
+        step = max(self.target.shape) / _SEARCH_STEPS
         shifts = _grid(*(np.arange(0.15 * side, 0.85 * side, step) for side in self.target.size))
         best = (shifts - middle)[self.scores(correction, shifts - middle, [0]).argmax()]
         shifts = best + _grid(*[np.linspace(-step, step, 9)] * 2)
@@ -119,9 +122,10 @@ def best_correction(
         rounds = [list(_resizings(target))]
     else:
         rounds = [[Correction(1, *origin.tolist()) for origin in origins], list(_searches(edges))]
+    margin = _BEATS_PIXELS if origins is None else _BEATS_GUESS
     best = Correction()
     for candidates in rounds:
         rival = max(filter(edges.fits, candidates), key=edges.score, default=best)
-        if edges.score(rival) > _CLEARLY_BETTER * edges.score(best):
+        if edges.score(rival) > margin * edges.score(best):
             best = rival
     return best

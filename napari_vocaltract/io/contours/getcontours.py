@@ -6,21 +6,23 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.io import matlab
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells
 from napari_vocaltract.io.contours.structures import from_the_right
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.recordings import matlab
 from napari_vocaltract.io.recordings.layouts import Head
 from napari_vocaltract.io.text_table import read_table
 
+_FIELDS = ("XY", "FRAME")
+
 
 def recognises_mat(head: Head) -> bool:
-    return matlab.has_fields(head.data, "XY", "FRAME")
+    return matlab.has_struct(head, _FIELDS)
 
 
 def read_mat(path: PathLike) -> Contours:
-    records = matlab.first_struct_array(path)
+    records = np.ravel(matlab.read_struct(Head.of(path), _FIELDS))
     pixels, times, labels = {}, {}, {}
     try:
         for record in records:
@@ -39,13 +41,13 @@ def read_mat(path: PathLike) -> Contours:
                     times[frame] = time
                 if note := str(_single(record, "NOTE", "")).strip():
                     labels[frame] = note
-    except (TypeError, ValueError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise VocalTractError("does not hold contours as GetContours writes them") from error
     return Contours(dict(sorted(pixels.items())), times=times, labels=labels, directed=False)
 
 
 def _single(record: np.void, field: str, default: Any) -> Any:
-    values = np.ravel(record[field]) if field in (record.dtype.names or ()) else []
+    values = np.ravel(record[field] if field in (record.dtype.names or ()) else [])
     return values[0] if len(values) else default
 
 

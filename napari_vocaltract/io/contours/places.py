@@ -49,9 +49,11 @@ def likely_places(contours: Contours, target: Target) -> list[Place]:
     else:
         pixels_per_mm = _UNSCALED_SPAN * float((target.size / np.maximum(high - low, 10)).min())
         doubts.append("The scan has no scale, so the contours were only sized to fit the picture.")
-    if not target.facing:
+    # Angles are those of the fan's own lines, whichever way the speaker faces.
+    facing = "right" if contours.about_apex else target.facing
+    if not facing:
         doubts.append("The scan's facing is not set; the lips were taken to be on the right.")
-    factors = Calibration(1, target.facing or "right").to_pixels(np.full(2, pixels_per_mm))
+    factors = Calibration(1, facing or "right").to_pixels(np.full(2, pixels_per_mm))
 
     def place(origin: Floats, where: str) -> Place:
         doubt = f"The file does not say where its millimetres lie on this scan; put {where}."

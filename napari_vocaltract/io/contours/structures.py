@@ -44,7 +44,7 @@ def gathered(frames: Sequence[int], blocks: Mapping[str, Floats]) -> tuple[Shape
     """
     shapes: dict[int, dict[str, Floats]] = {}
     confidence: dict[int, dict[str, Floats]] = {}
-    seen = {name: np.isfinite(block[..., :2]).all(axis=2) for name, block in blocks.items()}
+    seen = {name: np.isfinite(block[..., 0] + block[..., 1]) for name, block in blocks.items()}
     for row, frame in enumerate(frames):
         for name, block in blocks.items():
             if len(points := block[row, seen[name][row]]):
