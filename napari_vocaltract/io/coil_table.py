@@ -12,9 +12,8 @@ from napari_vocaltract.animation.recording import Recording, Role, usual_role
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.text_table import TextTable, read_table, write_table
+from napari_vocaltract.io.text_table import TextTable, write_table
 
-WANTED = "a coil table, which has the columns time, NAME_x and NAME_y"
 _UNIT = r"(?:[ _]*[\[(]?(?P<unit>{})[\])]?)?"
 _CHANNEL = re.compile(
     r"(?P<coil>.*?)(?:[_. ](?:pos_?|p)?|pos)?(?P<part>[xyz]|rms|quality|role)"
@@ -63,11 +62,6 @@ def time_column(columns: Iterable[str]) -> str | None:
 
 def is_coil_header(columns: set[str]) -> bool:
     return any(name.endswith("_x") and name[:-1] + "y" in columns for name in columns)
-
-
-def read_coil_table(path: PathLike, rate: float | None = None) -> Recording:
-    """Read a coil table. `rate`, in samples a second, stands in for a missing time column."""
-    return parse_coil_table(read_table(path, is_coil_header, WANTED), rate)
 
 
 def parse_coil_table(table: TextTable, rate: float | None = None) -> Recording:
