@@ -20,12 +20,26 @@ class FileError(VocalTractError):
         return f"{self.path}: {self.cause}"
 
 
+class UnknownRateError(FileError):
+    """A recording has no times, and no rate was given."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        super().__init__(path, "has no times, so give its sampling rate (--rate)")
+
+
+class CancelledError(VocalTractError):
+    """The user stopped the work."""
+
+    def __str__(self) -> str:
+        return "cancelled; nothing was changed"
+
+
 @contextmanager
 def blaming(path: str | PathLike[str]) -> Iterator[None]:
     """Name `path` in any user's or operating system's error that names no file yet."""
     try:
         yield
-    except FileError:
+    except (FileError, CancelledError):
         raise
     except VocalTractError as error:
         raise FileError(path, str(error)) from error

@@ -21,7 +21,8 @@ contributions:
       filename_patterns:
         ["*.vocaltract", "*.nii", "*.nii.gz", "*.dcm", "*.ima", "*[0-9][0-9]",
          "*.avi", "*.mp4", "*.mov", "*.mkv", "*.png", "*.jpg", "*.jpeg", "*.bmp", "*.tif", "*.tiff",
-         "*.csv", "*.tsv", "*.txt"]
+         "*.ult", "*.param", "*.csv", "*.tsv", "*.txt", "*.con", "*.mat", "*.json", "*.roi", "*.zip",
+         "*.ema", "*.pos", "*.txy", "*.dat", "*.t_tip", "*.textgrid", "*.lab"]
       accepts_directories: true
   sample_data:
     - key: synthetic-speaker

@@ -61,6 +61,7 @@ def animate(
     """
     if components is not None and components < 1:
         raise VocalTractError("the filter needs at least one component")
+    recording = recording.named_for(model.labelled_points)
     names = driving_coils(model, recording)
     placed = recording.moved(placement or register(model, recording))
     mean, observation = model.observation(names)

@@ -1,12 +1,13 @@
 """Coil positions over time."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
+from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
@@ -33,6 +34,8 @@ class Recording:
     roles: Mapping[str, Role] = field(default_factory=dict)
     doubts: tuple[str, ...] = ()
     """What had to be guessed to read it, a sentence each."""
+    sensors: Mapping[str, str] = field(default_factory=dict)
+    """What the file calls each coil."""
 
     def __post_init__(self) -> None:
         if not (np.diff(self.times) >= 0).all():
@@ -55,6 +58,12 @@ class Recording:
             {name: role for recording in recordings for name, role in recording.roles.items()},
             tuple(dict.fromkeys(doubt for recording in recordings for doubt in recording.doubts)),
         )
+
+    def named_for(self, points: Collection[str]) -> "Recording":
+        """Give a coil its file's name back where that, and not ours, is among these points."""
+        names = {coil: standard_name(self.sensors.get(coil, coil)) for coil in self.coils}
+        names = {c: n if n in points and c not in points else c for c, n in names.items()}
+        return replace(self, coils={names[coil]: xy for coil, xy in self.coils.items()})
 
     def role(self, coil: str) -> Role:
         return self.roles.get(coil) or usual_role(coil)

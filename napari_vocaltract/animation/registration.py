@@ -40,7 +40,7 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
 
     Points that vary little from scan to scan, such as the upper lip's, count most.
     """
-    recording = Recording.pooled(recordings)
+    recording = Recording.pooled([each.named_for(model.labelled_points) for each in recordings])
     names = driving_coils(model, recording)
     recorded, modelled = _mean_positions(model, recording, names)
     movement, mirrored = Rigid.fit(recorded, modelled), recorded * [-1, 1]

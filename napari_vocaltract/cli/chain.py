@@ -3,17 +3,21 @@
 from dataclasses import replace
 from mimetypes import guess_type
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import options
-from napari_vocaltract.cli.files import at_offset, with_millimetres
+from napari_vocaltract.cli.coils import with_coil_options
+from napari_vocaltract.cli.files import at_offset, contours_in, landed, with_millimetres
 from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted, listed
+
+if TYPE_CHECKING:
+    from napari_vocaltract.io.coil_options import CoilOptions
 
 fit = options.new_app("Fit a shape model to contours.")
 ContourFile = Annotated[Path, Argument(metavar="CONTOURS")]
@@ -34,17 +38,21 @@ def snap(
 
     scan = at_offset(vt.open_scan(scan_path), offset)
     check_output(output, [rough, *scan.files])
+    with blaming(rough):
+        strokes = vt.read_contours(rough)
+        if not (strokes.pixels and strokes.numbered and not strokes.pictures):
+            strokes = landed(strokes, scan, mm_per_pixel, facing, modality, (1, 0, 0))
     with blaming(scan_path), progress_bar() as progress:
         snapped = vt.snap_contours(
             scan,
-            _in_pixels(rough),
+            strokes,
             mm_per_pixel=mm_per_pixel,
             modality=modality,
             facing=facing,
             method=method,
             progress=progress,
         )
-    vt.write_contours(output, snapped)
+    tell(vt.write_contours(output, snapped))
 
 
 def normalise(
@@ -66,7 +74,9 @@ def normalise(
 
     check_output(output, [file])
     with blaming(file):
-        contours = with_millimetres(vt.read_contours(file), mm_per_pixel, facing)
+        contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
+        if not contours.shapes:
+            raise FileError(file, "has no size; put it on its scan with `convert --scan` first")
         if figure and not contours.millimetres:
             raise FileError(file, "is in pixels; a figure needs --mm-per-pixel and --facing")
         alignment = vt.align(contours.shapes, by, reference)
@@ -82,7 +92,7 @@ def normalise(
             raise FileError(figure, "cannot be both the table and the figure")
         save_figure(figure, alignment_figure(contours.shapes, aligned, residuals))
     pixels, millimetres = ({}, aligned) if contours.millimetres else (aligned, {})
-    vt.write_contours(output, replace(contours, pixels=pixels, millimetres=millimetres))
+    tell(vt.write_contours(output, replace(contours, pixels=pixels, millimetres=millimetres)))
     options.print_residuals(residuals, "mm" if millimetres else "px")
 
 
@@ -95,7 +105,7 @@ def pca(
 
     check_output(output, [file])
     with blaming(file):
-        contours = with_millimetres(vt.read_contours(file), mm_per_pixel, facing)
+        contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.millimetres:
             raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
         fitted = vt.fit_pca(contours.millimetres)
@@ -104,10 +114,12 @@ def pca(
     print_model(fitted.model)
 
 
+@with_coil_options
 def animate(
     model_path: Annotated[Path, Argument(metavar="MODEL")],
     ema: Annotated[Path, Argument(metavar="EMA")],
     output: Annotated[Path, Option("--output", "-o", help="A table, or a film: .mp4 or .gif.")],
+    coil_options: "CoilOptions",
     register: Annotated[
         bool, Option(help="Find the recording's place in the model's coordinates first.")
     ] = True,
@@ -115,7 +127,6 @@ def animate(
     rotate: options.Rotate = 0,
     components: options.Components = None,
     dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
-    rate: options.Rate = None,
 ) -> None:
     """Drive a model with a coil recording through the Kalman filter."""
     from napari_vocaltract.animation.registration import adjusted
@@ -123,7 +134,7 @@ def animate(
 
     check_output(output, [model_path, ema])
     is_film = (guess_type(output)[0] or "").startswith(("video/", "image/"))
-    model, recording = vt.load_model(model_path), vt.read_recording(ema, rate)
+    model, recording = vt.load_model(model_path), coil_options.read(ema, output)
     with blaming(ema), progress_bar() as progress:
         placement = vt.register(model, recording) if register else vt.Rigid()
         animation = vt.animate(
@@ -138,17 +149,10 @@ def animate(
             vt.write_film(output, animation, progress=progress)
         else:
             vt.write_animation(output, animation, progress)
-    tell(animation.notes())
+    tell([*recording.doubts, *animation.notes()])
 
 
 def print_model(model: "vt.ShapeModel") -> None:
     shares = ", ".join(f"{share:.1%}" for share in model.explained[:6])
     size = f"{counted(model.shapes, 'shape')}, {counted(len(model.variances), 'component')}"
     typer.echo(f"{size}; the first explain {shares} of the variance.")
-
-
-def _in_pixels(path: Path) -> "vt.Contours":
-    contours = vt.read_contours(path)
-    if not contours.pixels:
-        raise FileError(path, "has no x_px and y_px, so nothing says where it lies on the picture")
-    return contours

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
+import napari_vocaltract as vt
 from napari_vocaltract.progress import Progress
 
 if TYPE_CHECKING:
@@ -29,7 +30,22 @@ Facing = Annotated[
     Literal["left", "right"] | None, Option(help="The side of the picture that the lips are on.")
 ]
 Modality = Annotated[Literal["mri", "ultrasound"] | None, Option(help="What made the pictures.")]
-Rate = Annotated[float | None, Option(help="Samples a second, where the file has no times.")]
+ContourFormat = Annotated[
+    Literal["table", "edgetrak", "aaa", "deeplabcut", "imagej"] | None,
+    Option("--format", help="For contours. By default .con, .tsv and .zip choose, and else table."),
+]
+SourceRecording = Annotated[
+    str | None,
+    Option("--from-recording", help="Which one, by name or number, if a contour file has several."),
+]
+Correction = Annotated[
+    tuple[float, float, float] | None,
+    Option(
+        metavar="SCALE X Y",
+        help="Scale contours, negatively to mirror them, and shift them in pixels. By default this "
+        "is found from the pictures; 1 0 0 takes them as they are.",
+    ),
+]
 Offset = Annotated[
     float | None,
     Option("--slice", help="A volume's slice, in mm to the speaker's right of the midline."),
@@ -51,6 +67,10 @@ Shift = Annotated[
 Rotate = Annotated[float, Option(help="Turn the placed coils, in degrees that raise the lips.")]
 Dynamics = Literal["reverting", "identity"]
 DYNAMICS_HELP = "With no coils, the shape drifts back to the mean, or (identity) stays put."
+
+
+def as_correction(given: Correction) -> "vt.Correction | None":
+    return vt.Correction(abs(given[0]), given[1], given[2], given[0] < 0) if given else None
 
 
 def new_app(summary: str) -> typer.Typer:

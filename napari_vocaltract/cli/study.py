@@ -1,7 +1,9 @@
 """The panel's work on a project file, as commands."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,11 +13,13 @@ from typer import Argument, Option
 import napari_vocaltract as vt
 from napari_vocaltract.cli import options
 from napari_vocaltract.cli.chain import print_model
+from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
 from napari_vocaltract.errors import blaming
 from napari_vocaltract.wording import counted
 
 if TYPE_CHECKING:
+    from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.project.store import Edit
 
 app = options.new_app("Work on a project file, as the panel does. Each change can be undone.")
@@ -35,31 +39,45 @@ def _opened(path: Path, speaker: Speaker, tracing_set: TracingSet = None) -> "It
 
 
 @app.command()
+@with_coil_options
 def add(
     project: ProjectFile,
     paths: Annotated[list[Path], Argument(metavar="PATH...")],
+    coil_options: "CoilOptions",
     modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     speaker: Annotated[str | None, Option(help="The speaker; added if new.")] = None,
     tracing_set: Annotated[str | None, Option("--set", help="The set; added if new.")] = None,
-    scan: Annotated[str | None, Option(help="The scan that contour files belong to.")] = None,
+    to: Annotated[
+        str | None, Option(metavar="NAME", help="The scan or recording of contours or labels.")
+    ] = None,
+    source: options.SourceRecording = None,
+    correction: options.Correction = None,
+    replace: Annotated[bool, Option("--replace", help="Let contours replace tracings.")] = False,
 ) -> None:
-    """Add scans, coil recordings or contours. The project is made if it does not exist."""
+    """Add scans, recordings, contours or labels. The project is made if it does not exist."""
     from napari_vocaltract.project.opening import add_files, opened_or_created
 
-    with opened_or_created(project) as opened, blaming(project), progress_bar() as progress:
-        with opened.store.editing("Add files"):
-            study = opened.study_made_if_new(speaker, tracing_set)
-            shown = study.scans.named(scan) if scan else None
-            scans, recordings = add_files(study, paths, shown, progress)
-            study.scans.calibrate(
-                *scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
-            )
-        typer.echo(
-            f"Added {counted(len(scans), 'scan')} and {counted(len(recordings), 'recording')}."
+    decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source)
+    with (
+        opened_or_created(project) as opened,
+        blaming(project),
+        progress_bar() as progress,
+        opened.store.editing("Add files"),
+    ):
+        study = opened.study_made_if_new(speaker, tracing_set)
+        recordings = {entry.name: entry for entry in study.recordings.all()}
+        owner = recordings.get(to) or study.scans.named(to) if to else None
+        describe = partial(
+            study.scans.calibrate, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
         )
+        scans, added = add_files(study, paths, owner, progress, decisions, describe)
     opened.close()
+    tell(decisions.notes)
+    for count, noun in ((len(scans), "scan"), (len(added), "recording")):
+        if count:
+            typer.echo(f"Added {counted(count, noun)}.")
 
 
 @app.command("set")
@@ -71,16 +89,29 @@ def set_scan(
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     offset: options.Offset = None,
+    turn: Annotated[
+        float | None, Option(help="Turn the slice about the vertical, in degrees.")
+    ] = None,
+    tilt: Annotated[float | None, Option(help="Lean the slice sideways, in degrees.")] = None,
+    slab: Annotated[float | None, Option(help="Average over this thickness, in mm.")] = None,
+    probe_origin: Annotated[
+        tuple[float, float] | None, Option(metavar="X Y", help="The fan's apex, in pixels.")
+    ] = None,
     speaker: Speaker = None,
 ) -> None:
-    """Set a scan's label or slice, or its session's scale, facing or modality."""
+    """Set a scan's label or slice, or its session's scale, facing, modality or probe origin."""
     with _opened(project, speaker) as study, study.store.editing("Describe scans"):
         entry = study.scans.named(scan)
         study.scans.calibrate(entry, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality)
         if label is not None:
             study.scans.set_label(entry, label)
-        if offset is not None:
-            study.scans.choose_slice(entry, vt.Slice(offset))
+        if probe_origin:
+            study.scans.set_probe_origin(entry, probe_origin)
+        given = {"offset_mm": offset, "turn_degrees": turn, "tilt_degrees": tilt, "slab_mm": slab}
+        if changes := {field: value for field, value in given.items() if value is not None}:
+            study.scans.choose_slice(
+                entry, dataclasses.replace(entry.slice or vt.Slice(), **changes)
+            )
 
 
 @app.command()
@@ -193,16 +224,26 @@ def export(
         "alignment-figure",
         "model-figure",
         "placement-figure",
+        "coils",
     ],
     output: Output,
     recording: RecordingName = None,
+    scan: Annotated[
+        str | None, Option(help="Only this scan's tracings, by its own frames.")
+    ] = None,
+    contour_format: options.ContourFormat = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
     """Write a table, the model, a film or a figure. What is out of date is made afresh."""
     with _opened(project, speaker, tracing_set) as study, progress_bar() as progress:
         entry = study.recordings.named(recording) if recording else None
-        tell(vt.export(study, what, output, entry, progress))
+        only = study.scans.named(scan) if scan else None
+        tell(
+            vt.export(
+                study, what, output, entry, progress, scan=only, contour_format=contour_format
+            )
+        )
 
 
 @app.command()

@@ -30,15 +30,20 @@ def open_window(
             raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
     if not _has_display():
         raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
+    from napari_vocaltract.io.reading import kind_of
+    from napari_vocaltract.io.scans import is_scan
     from napari_vocaltract.project.opening import Opening, open_paths
 
+    # Recordings and contours wait for the window, which shows them before they are imported.
+    at_once = [path for path in paths or () if kind_of(path) in ("project", "scan")]
+    at_once = [path for path in at_once if not path.is_dir() or is_scan(path)]
     with progress_bar() as progress:
-        opening = open_paths(paths, project, progress) if paths or project else Opening()
+        opening = open_paths(at_once, project, progress) if at_once or project else Opening()
     if opening.study:
         opening.study.scans.calibrate(
             *opening.scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
         )
-    _show(opening)
+    _show(opening, [path for path in paths or () if path not in at_once])
 
 
 def demo(
@@ -51,7 +56,7 @@ def demo(
         from napari_vocaltract.project.opening import open_paths
         from napari_vocaltract.project.sample import library_sample
 
-        _show(open_paths([library_sample()]))
+        _show(open_paths([library_sample()]), [])
         return
     from napari_vocaltract.project.sample import write_sample_results
 
@@ -67,10 +72,10 @@ def _has_display() -> bool:
     return sys.platform in ("win32", "darwin") or bool(named)
 
 
-def _show(opening: "Opening") -> None:
+def _show(opening: "Opening", others: list[Path]) -> None:
     try:
         from napari_vocaltract.gui.plugin import run
     except ImportError as error:
         advice = "install the package's `qt` extra, or on Linux run `make demo`"
         raise VocalTractError(f"Qt did not load ({error}); {advice}") from error
-    run(opening)
+    run(opening, others)

@@ -44,10 +44,10 @@ class Canvas:
         """How near, in the picture's pixels, the pointer must be to grab something."""
         return _GRAB_SCREEN_PIXELS / self.viewer.scene.camera.zoom / self._scale
 
-    def pointer(self, event: Any) -> Floats:
+    def pointer(self, event: Any, anywhere: bool = False) -> Floats:
         """Return where the pointer is or, if it has left the picture, the nearest place on it."""
         pixels = np.array(event.position[-2:]) / self._scale
-        if self.has_picture:
+        if self.has_picture and not anywhere:
             pixels = pixels.clip(-0.5, self._extent / self._scale - 0.5)
         return pixels[::-1]
 
@@ -76,6 +76,7 @@ class Canvas:
         self.has_picture = picture is not None
         if picture is None:
             self.scan.hide()
+            self._extent = np.zeros(2)
             return
         is_new = not self.scan.exists
         self.scan.draw(picture, self._scale, identity)

@@ -12,7 +12,7 @@ from napari_vocaltract.io import palette
 from napari_vocaltract.io.contour_table import read_contour_table
 from napari_vocaltract.project.sample import sample_folder
 
-_SIDE = 132
+_SIDE = 120
 _LEAST_SHARE_SHOWN = 0.5
 
 

@@ -2,20 +2,41 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import napari
 from napari.utils.key_bindings import coerce_keybinding
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import QEvent, QObject, QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QDockWidget, QWidget
 
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.timeline import Timeline
+from napari_vocaltract.project.opening import can_open
+
+
+class _Drops(QObject):
+    """Takes dropped files of our kinds, for each of which napari would ask which plugin to use."""
+
+    def __init__(self, on_drop: Callable[[list[Path]], None], parent: QWidget) -> None:
+        super().__init__(parent)
+        self._on_drop = on_drop
+
+    def eventFilter(self, watched: QObject, event: Any) -> bool:
+        if event.type() not in (QEvent.Type.DragEnter, QEvent.Type.Drop):
+            return False
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if not any(map(can_open, paths)):
+            return False
+        event.acceptProposedAction()
+        if event.type() == QEvent.Type.Drop:
+            self._on_drop(paths)
+        return True
 
 
 class ViewerHooks:
-    """Routes the viewer's keys and mouse to the panel, and docks the timeline."""
+    """Routes the viewer's keys, mouse and dropped files to the panel, and docks the timeline."""
 
     def __init__(
         self,
@@ -24,6 +45,7 @@ class ViewerHooks:
         keys: Iterable[str],
         on_key: Callable[[str], None],
         on_press: Callable[[Any], Gesture],
+        on_drop: Callable[[list[Path]], None],
     ) -> None:
         self._undo = undo = ExitStack()
         dock = viewer.window.add_dock_widget(timeline, name="Timeline", area="bottom")
@@ -32,6 +54,12 @@ class ViewerHooks:
         timeline.needed.connect(dock.setVisible)
         undo.callback(viewer.window.remove_dock_widget, dock)
         self.surface: QOpenGLWidget = dock.window().findChild(QOpenGLWidget)
+
+        self._drops = _Drops(on_drop, dock.window())
+        for widget in [dock.window(), *dock.window().findChildren(QWidget)]:
+            if widget.acceptDrops() and (widget.isWindow() or widget.isAncestorOf(self.surface)):
+                widget.installEventFilter(self._drops)
+        undo.callback(self._drops.deleteLater)
 
         for name in keys:
             earlier = viewer.keymap.get(coerce_keybinding(name))

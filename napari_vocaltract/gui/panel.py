@@ -14,6 +14,7 @@ from qtpy.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
+from napari_vocaltract.gui.dialogs.asking import Asking
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.header import Header
 from napari_vocaltract.gui.hooks import ViewerHooks
@@ -69,7 +70,7 @@ class Panel(QWidget):
         self.workspace.opened.connect(self._opened)
         names = {name for step in self.steps for name in self._keys(step)}
         self._hooks = ViewerHooks(
-            viewer, self.timeline, names, self._key_pressed, self._mouse_pressed
+            viewer, self.timeline, names, self._key_pressed, self._mouse_pressed, self.open_soon
         )
         self.surface = self._hooks.surface
         self._enter()
@@ -85,8 +86,12 @@ class Panel(QWidget):
         """Open a project, or add scans, recordings and contours to the study."""
 
         def work() -> None:
+            decisions = Asking(self)
+            owner = self.animate.entry if self.step is self.animate else self.workspace.scan
             with self._controls.busy("Opening…") as progress:
-                self.workspace.open([Path(path) for path in paths], progress)
+                self.workspace.open([Path(path) for path in paths], owner, progress, decisions)
+            if decisions.notes:
+                self.say(" ".join(dict.fromkeys(decisions.notes)))
 
         self.run(work)
 
@@ -192,7 +197,7 @@ class Panel(QWidget):
         self.step.setEnabled(self._obstacle is None)
         if self._obstacle is None:
             draw()
-        if self._obstacle or not self.workspace.scans:
+        if self._obstacle or not (self.workspace.scans or self.step is self.animate):
             self.canvas.clear()
             if self.workspace.scans:
                 self.step.show_scan()
@@ -205,12 +210,14 @@ class Panel(QWidget):
 
     def _opened(self, opening: Opening) -> None:
         if opening.recordings and not opening.scans:
-            self.animate.chosen = opening.recordings[0].id
+            self.animate.recordings.chosen = opening.recordings[0].id
             self.show_step(self.animate)
-        elif opening.scans or not self.scans.is_done():
+        elif opening.scans:
             self.show_step(self.scans)
         elif opening.project is not self._project:
-            self.show_step(self.trace)
+            only_coils = self.animate.entry and not self.workspace.scans
+            ready = self.trace if self.scans.is_done() else self.scans
+            self.show_step(self.animate if only_coils else ready)
         if opening.project and opening.project is not self._project:
             self.say(f"Every edit is saved at once in {opening.project.path}")
         is_new, self._project = opening.project is not self._project, opening.project

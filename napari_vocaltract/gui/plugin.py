@@ -21,10 +21,13 @@ def open_panel(viewer: napari.Viewer) -> "Panel":
     return getattr(panel, "__wrapped__", panel)
 
 
-def run(opening: "Opening") -> None:
+def run(opening: "Opening", others: list[Path]) -> None:
     """Open a window with the panel, and return when it is closed."""
     viewer = napari.Viewer(title="Vocal tract")
-    open_panel(viewer).workspace.adopt(opening)
+    panel = open_panel(viewer)
+    panel.workspace.adopt(opening)
+    if others:
+        panel.open_soon(others)
     napari.run()
 
 

@@ -1,14 +1,14 @@
 """The bar under the picture: play, scrub and step through frames or samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import monotonic
 
 import numpy as np
 from qtpy.QtCore import Qt, QTimer, Signal
-from qtpy.QtWidgets import QLabel, QSlider, QWidget
+from qtpy.QtWidgets import QLabel, QSizePolicy, QSlider, QWidget
 
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.gui.widgets import Controls, row, unfocused
+from napari_vocaltract.gui.widgets import Controls, note, row, unfocused
 
 _TICK_MS = 16
 _UNTIMED_RATE = 5.0
@@ -26,6 +26,11 @@ class Timeline(QWidget):
         self._times: Floats = np.zeros(1)
         self._timed, self._noun = False, "frame"
         self._show: Callable[[int], object] = lambda index: None
+        self._labels: Callable[[int], Iterable[str]] = lambda index: ()
+        self.caption = note()
+        self.caption.setWordWrap(False)
+        self.caption.setFixedWidth(200)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._anchor = (0.0, 0.0)
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -43,7 +48,9 @@ class Timeline(QWidget):
             "How fast to play", lambda _: self._set_clock(), {"1×": 1.0, "½×": 0.5, "¼×": 0.25}
         )
         self._speed.setFixedWidth(70)
-        self.setLayout(row(self.play, self.slider, self._position, self._speed, margin=3))
+        self.setLayout(
+            row(self.play, self.slider, self.caption, self._position, self._speed, margin=3)
+        )
         self.setMaximumHeight(36)
 
     @property
@@ -55,10 +62,18 @@ class Timeline(QWidget):
         return bool(self._timer.isActive())
 
     def follow(
-        self, count: int, times: Floats | None, noun: str, show: Callable[[int], object]
+        self,
+        count: int,
+        times: Floats | None,
+        noun: str,
+        show: Callable[[int], object],
+        labels: Callable[[int], Iterable[str]] = lambda index: (),
     ) -> None:
-        """Run over `count` frames from now on, calling `show` when the user or the clock moves."""
-        self._timed, self._noun, self._show = times is not None, noun, show
+        """Run over `count` frames from now on, calling `show` when the user or the clock moves.
+
+        `labels` gives the words to show beside a frame.
+        """
+        self._timed, self._noun, self._show, self._labels = times is not None, noun, show, labels
         self._times = np.arange(count) / _UNTIMED_RATE if times is None else times
         self.slider.blockSignals(True)
         self.slider.setMaximum(count - 1)
@@ -80,6 +95,7 @@ class Timeline(QWidget):
         self.slider.blockSignals(False)
         time = f"   {self._times[self.index]:.3f} s" if self._timed else ""
         self._position.setText(f"{self._noun} {self.index}{time}" if self.isEnabled() else "")
+        self.caption.setText(" · ".join(self._labels(self.index)))
 
     def step(self, steps: int) -> None:
         self.stop()

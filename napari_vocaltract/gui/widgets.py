@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import QSize, Qt, QTimer
+from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
@@ -28,13 +28,13 @@ from qtpy.QtWidgets import (
 )
 from superqt import QCollapsible
 
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.progress import Progress
 
 Action = Callable[[], object]
 Item = QWidget | QLayout
 
-_CHECKLIST_ROWS = 12
+_CHECKLIST_ROWS = 11
 
 
 class Controls:
@@ -81,12 +81,13 @@ class Controls:
         dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
         dialog.setWindowModality(Qt.WindowModality.WindowModal)
         dialog.setMinimumDuration(100)
+        dialog.reset()  # Or it would show by itself, over any question that the work asks.
 
         def report(done: int, total: int) -> None:
             dialog.setMaximum(total)
-            dialog.setValue(done)
+            dialog.setValue(done + 1)  # It closes on the last step.
             if dialog.wasCanceled():
-                raise VocalTractError("cancelled; nothing was changed")
+                raise CancelledError
 
         try:
             yield report
@@ -186,6 +187,10 @@ class Table(QTableWidget):
                 item.setText(text)
         self.blockSignals(False)
 
+    def set_text(self, row: int, column: int, text: str) -> None:
+        with QSignalBlocker(self):
+            self.model().setData(self.model().index(row, column), text)
+
 
 class Checklist(QListWidget):
     """Short lines in as many columns as it takes to see them all."""
@@ -197,7 +202,7 @@ class Checklist(QListWidget):
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         line = QSize(self.fontMetrics().horizontalAdvance("✓  Upper incisor    "), 18)
         self.setGridSize(line)
-        self.setFixedHeight(_CHECKLIST_ROWS * line.height() + 24)
+        self.setFixedHeight(_CHECKLIST_ROWS * line.height() + 20)
 
     def fill(self, lines: Sequence[str]) -> None:
         if self.count() != len(lines):

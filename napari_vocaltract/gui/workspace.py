@@ -7,8 +7,9 @@ from psygnal import Signal
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.scans import Scan, is_scan
-from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.opening import Opening, add_files, open_paths
+from napari_vocaltract.progress import Progress
+from napari_vocaltract.project.decisions import Decisions
+from napari_vocaltract.project.opening import Opening, Owner, add_files, open_paths
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.sample import sample_folder
 from napari_vocaltract.project.scans import ScanEntry
@@ -51,12 +52,14 @@ class Workspace:
     def pictures(self) -> Scan:
         return self.study.scans.open(self.shown())
 
-    def open(self, paths: Sequence[Path], progress: Progress = unreported) -> None:
+    def open(
+        self, paths: Sequence[Path], owner: Owner, progress: Progress, decisions: Decisions
+    ) -> None:
         """Switch to the project among `paths`, or add them to the study."""
         if self.project is None or any(map(is_project, paths)) or self._leaves_sample(paths):
-            self.adopt(open_paths(paths, progress=progress))
+            self.adopt(open_paths(paths, progress=progress, decisions=decisions))
         else:
-            added = add_files(self.study, paths, self.scan, progress)
+            added = add_files(self.study, paths, owner, progress, decisions)
             self.adopt(Opening(self.project, self.study, *added))
 
     def adopt(self, opening: Opening) -> None:

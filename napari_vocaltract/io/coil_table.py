@@ -9,7 +9,7 @@ import polars as pl
 
 from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.animation.recording import Recording, Role, usual_role
-from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.errors import FileError, UnknownRateError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import TextTable, write_table
@@ -100,7 +100,7 @@ def table_times(table: TextTable, rate: float | None) -> Floats:
         table.refuse(np.diff(times, prepend=-np.inf) < 0, column, "is before the row above")
         return times / 1000 if re.search(r"[ _\[(]ms", column) else times
     if rate is None or not rate > 0:
-        raise FileError(table.path, "has no time column, so give its sampling rate")
+        raise UnknownRateError(table.path)
     return np.arange(len(table.cells)) / rate
 
 

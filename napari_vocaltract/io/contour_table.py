@@ -163,7 +163,7 @@ def require_coordinates(path: PathLike, contours: Contours) -> None:
         raise FileError(path, "cannot be written: there are no contours")
 
 
-def write_contours(path: PathLike, contours: Contours) -> None:
+def write_contour_table(path: PathLike, contours: Contours) -> None:
     """Write a contour table."""
     require_coordinates(path, contours)
     shapes = contours.shapes

@@ -14,6 +14,7 @@ from napari_vocaltract.geometry.types import Shape, Shapes
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.io.palette import BLUE, VERMILION, colour_of
+from napari_vocaltract.io.scans import EXPORT_MARK
 from napari_vocaltract.models.alignment import Residual
 from napari_vocaltract.models.pca import ShapeModel
 
@@ -76,8 +77,10 @@ def placement_figure(model: ShapeModel, placed: Recording) -> Figure:
 def save_figure(path: PathLike, figure: Figure) -> None:
     if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
         raise FileError(path, "a figure's name ends in .png, .svg or .pdf")
+    kind = Path(path).suffix[1:].lower()
+    mark = {"Software": EXPORT_MARK} if kind == "png" else None
     with atomic_output(path) as scratch:
-        figure.savefig(scratch, dpi=150, format=Path(path).suffix[1:].lower())
+        figure.savefig(scratch, dpi=150, format=kind, metadata=mark)
 
 
 def _outline(

@@ -16,7 +16,7 @@ from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.io.palette import COIL, colour_of, rgb
-from napari_vocaltract.io.scans import as_grey_levels
+from napari_vocaltract.io.scans import EXPORT_MARK, as_grey_levels
 from napari_vocaltract.progress import Progress, unreported
 
 FILM_RATE = 50
@@ -115,6 +115,7 @@ def write_film(
 
 def _write_mp4(path: Path, pictures: Iterator[Picture]) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+        container.metadata["comment"] = EXPORT_MARK
         stream = container.add_stream("h264", FILM_RATE, {"preset": "veryfast", "crf": "20"})
         stream.width = stream.height = _SIDE
         stream.pix_fmt = "yuv420p"

@@ -1,33 +1,41 @@
-"""One entry point for contours and one for recordings, whatever the format."""
+"""Telling what kind of thing a file holds, by its contents."""
 
-from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.io.coil_table import is_coil_header, parse_coil_table, read_coil_table
-from napari_vocaltract.io.contour_table import (
-    Contours,
-    is_contour_header,
-    parse_contour_table,
-    read_contour_table,
-)
-from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.text_table import read_table
+from pathlib import Path
+from typing import Literal
 
+from napari_vocaltract.errors import FileError
+from napari_vocaltract.io.audio import is_audio
+from napari_vocaltract.io.contours import is_contours
+from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
+from napari_vocaltract.io.labels import is_labels
+from napari_vocaltract.io.model_file import is_model
+from napari_vocaltract.io.recordings import is_recording
+from napari_vocaltract.io.scans import is_scan
 
-def read_contours(path: PathLike) -> Contours:
-    """Read a file of contours."""
-    return read_contour_table(path)
+Kind = Literal["project", "model", "scan", "audio", "labels", "recording", "contours"]
 
 
-def read_recording(path: PathLike, rate: float | None = None) -> Recording:
-    """Read a coil recording. `rate`, in samples a second, stands in for missing times."""
-    return read_coil_table(path, rate)
-
-
-def read_contours_or_recording(path: PathLike, rate: float | None = None) -> Contours | Recording:
-    table = read_table(
+def kind_of(path: PathLike) -> Kind:
+    """Return what a file is, whole or damaged. A folder is taken to hold scans."""
+    if Path(path).is_dir():
+        return "scan"
+    path = checked_file(path)
+    if starts_with(path, SQLITE_MAGIC):
+        return "project"
+    if is_model(path):
+        return "model"
+    if is_scan(path):
+        return "scan"
+    if is_audio(path):
+        return "audio"
+    if is_labels(path):
+        return "labels"
+    if is_recording(path):
+        return "recording"
+    if is_contours(path):
+        return "contours"
+    raise FileError(
         path,
-        lambda columns: is_contour_header(columns) or is_coil_header(columns),
-        "a scan, a contour table, a coil table, a model or a project",
+        "is not a scan, contours, a coil recording or labels in a known format, "
+        "or its start is damaged",
     )
-    if is_contour_header(set(table.headings)):
-        return parse_contour_table(table)
-    return parse_coil_table(table, rate)

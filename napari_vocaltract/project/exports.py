@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.io.contour_table import write_animation, write_contours
+from napari_vocaltract.io.coil_table import write_recording
+from napari_vocaltract.io.contour_table import write_animation
+from napari_vocaltract.io.contours import ContourFormat, write_contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import save_model
 from napari_vocaltract.io.output import check_output
@@ -12,6 +14,7 @@ from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results
 from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed
 
@@ -24,6 +27,7 @@ Export = Literal[
     "alignment-figure",
     "model-figure",
     "placement-figure",
+    "coils",
 ]
 
 
@@ -33,6 +37,9 @@ def export(
     path: PathLike,
     recording: RecordingEntry | None = None,
     progress: Progress = unreported,
+    *,
+    scan: ScanEntry | None = None,
+    contour_format: ContourFormat | None = None,
 ) -> list[str]:
     """Write one product of the study, and return notes on any scan that it lacks or estimates.
 
@@ -44,9 +51,12 @@ def export(
     check_output(path, _inputs_near(study, Path(path).resolve()))
     notes: list[str] = []
     if what == "tracings":
-        write_contours(path, study.contours())
-    elif what == "aligned":
-        write_contours(path, results.aligned_contours(study))
+        return write_contours(path, study.contours(scan), contour_format)
+    if what == "coils":
+        write_recording(path, study.recordings.open(recording or study.recordings.named(None)))
+        return []
+    if what == "aligned":
+        notes = write_contours(path, results.aligned_contours(study), contour_format)
     elif what == "model":
         save_model(path, results.current_model(study).model)
     elif what in ("animation", "film"):
@@ -61,8 +71,6 @@ def export(
             write_film(path, animation, results.backdrop(study, model), progress)
     else:
         _export_figure(study, what, path, recording)
-    if what == "tracings":
-        return []
     aligned_only = what in ("aligned", "alignment-figure")
     made = (results.current_alignment if aligned_only else results.current_model)(study)
     return made.notes + notes
@@ -93,4 +101,7 @@ def _inputs_near(study: Study, path: Path) -> list[Path]:
     for scan in study.scans.all():
         if path.exists() and scan.path.exists() and path.parent in (scan.path, scan.path.parent):
             inputs += study.scans.open(scan).files
+    for entry in study.recordings.all():
+        if path.exists() and path.stem == entry.path.stem:
+            inputs += study.recordings.sensors(entry).files
     return inputs

@@ -1,71 +1,100 @@
 """Bringing contours from a file into a study, as editable tracings."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 import numpy as np
 
+from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.models.correspondence import describe_structures
+from napari_vocaltract.project.decisions import Arrival, Decisions
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
+from napari_vocaltract.wording import counted
 
 
-def import_contours(study: Study, contours: Contours, scan: ScanEntry | None = None) -> int:
-    """Store contours in pixels as one undo step, and return how many pictures they are on.
+def import_contours(
+    study: Study,
+    contours: Contours,
+    scan: ScanEntry | None = None,
+    decisions: Decisions | None = None,
+    name: str = "the contours",
+) -> list[str]:
+    """Store contours as one undo step, and return notes on what was done.
 
-    They go to the scans that the table names or else, frame for frame, to `scan`. With neither,
-    the frames are the study's own numbers.
+    A study's own table goes to the scans that it names. Anything else lands on `scan`, which a
+    study with only one scan need not name. Tracings that are there are not replaced unasked.
     """
-    if not contours.pixels:
-        raise VocalTractError("has no x_px and y_px, so nothing says where it lies on the picture")
-    sites = dict(_sites(study, contours, scan))
+    decisions, entries = (
+        decisions or Decisions(),
+        {entry.name: entry for entry in study.scans.all()},
+    )
+    named = set(contours.scans.values())
+    if contours.pixels and named and (named <= entries.keys() or len(named) > 1):
+        sites = {frame: _named_site(contours, frame, entries) for frame in contours.pixels}
+    else:
+        if scan is None and len(entries) != 1:
+            raise VocalTractError(f"say which of the {counted(len(entries), 'scan')} it belongs to")
+        scan = scan or next(iter(entries.values()))
+        facts = (scan.mm_per_pixel, scan.facing, scan.modality, study.scans.probe_origin(scan))
+        contours = decisions.land(Arrival.at(name, contours, study.scans.open(scan), *facts))
+        sites = {frame: scan.site(frame) for frame in contours.pixels}
+    _store(study, contours, sites, decisions, name)
+    decisions.notes.append(f"Imported {name} onto {counted(len(sites), 'picture')}.")
+    return decisions.notes
+
+
+def _named_site(contours: Contours, frame: int, entries: Mapping[str, ScanEntry]) -> Site:
+    if (name := contours.scans.get(frame, "")) not in entries:
+        raise VocalTractError(f"frame {frame} is of the scan {name!r}, which is not in the study")
+    entry = entries[name]
+    return entry.site(contours.scan_frames.get(frame, frame if entry.frames > 1 else 0))
+
+
+def _store(
+    study: Study, contours: Contours, sites: Mapping[int, Site], decisions: Decisions, source: str
+) -> None:
     with study.store.editing("Import contours"):
-        known = {name.casefold(): name for name in study.structures()}
-        for name, structure in describe_structures(contours.pixels).items():
-            if name.casefold() not in known:
-                is_point = structure.kind == "point"
-                on_tongue = is_point and name[0] == "T" and name[1:].isdigit()
-                known[name.casefold()] = study.add_structure(
-                    name,
-                    "point" if is_point else "curve",
-                    steady=structure.steady,
-                    contour="tongue" if on_tongue else None,
-                )
-        for frame, shape in contours.pixels.items():
-            confidence = contours.confidence.get(frame, {})
-            tracings = {
+        known = _added_structures(study, contours)
+        changes = {
+            sites[frame]: {
                 known[name.casefold()]: Tracing.through(
                     points,
-                    confidence=np.nan_to_num(confidence.get(name, 1.0), nan=1.0),
+                    confidence=np.nan_to_num(
+                        contours.confidence.get(frame, {}).get(name, 1), nan=1
+                    ),
                     origin="imported",
                 )
                 for name, points in shape.items()
             }
-            study.set_tracings(sites[frame], tracings)
-    return len(sites)
+            for frame, shape in contours.pixels.items()
+        }
+        clashes = sum(
+            name in new and old != new[name]
+            for site, new in changes.items()
+            for name, old in study.tracings(site).items()
+        )
+        if clashes and not decisions.may_replace(source, clashes):
+            raise VocalTractError(
+                f"would replace {counted(clashes, 'tracing')}; give --replace to allow that"
+            )
+        for site, new in changes.items():
+            study.set_tracings(site, new)
 
 
-def _sites(study: Study, contours: Contours, scan: ScanEntry | None) -> Iterator[tuple[int, Site]]:
-    numbered = study.first_numbers()
-    names = set(contours.scans.values())
-    if names and names <= {entry.name for entry, _ in numbered}:
-        named = {name: study.scans.named(name) for name in names}
-        for frame in contours.pixels:
-            if frame not in contours.scans:
-                raise VocalTractError(f"frame {frame} names no scan, though other frames do")
-            entry = named[contours.scans[frame]]
-            yield frame, entry.site(contours.scan_frames.get(frame, frame * (entry.frames > 1)))
-    elif len(names) > 1:
-        absent = min(names - {entry.name for entry, _ in numbered})
-        raise VocalTractError(f"names the scan {absent}, which is not in the study")
-    elif scan:
-        yield from ((f, scan.site(contours.scan_frames.get(f, f))) for f in contours.pixels)
-    else:
-        for frame in contours.pixels:
-            holders = [(e, first) for e, first in numbered if first <= frame < first + e.frames]
-            if not holders:
-                raise VocalTractError(f"has a frame {frame}, which is past the study's last")
-            yield frame, holders[0][0].site(frame - holders[0][1])
+def _added_structures(study: Study, contours: Contours) -> dict[str, str]:
+    """Add the structures that the study lacks. Returns all of its names, by their lower case."""
+    known = {name.casefold(): name for name in study.structures()}
+    for name, structure in describe_structures(contours.pixels).items():
+        if name.casefold() not in known:
+            is_point = structure.kind == "point"
+            known[name.casefold()] = study.add_structure(
+                name,
+                "point" if is_point else "curve",
+                steady=structure.steady,
+                contour="tongue" if is_point and usual_role(name) == "tongue" else None,
+            )
+    return known

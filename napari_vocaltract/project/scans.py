@@ -14,11 +14,13 @@ from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slice_choice import Slice
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.scans import Scan, find_scans, fingerprint, open_scan
+from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.tokens import Tokens
+from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.wording import counted, listed, unused_name
 
 _KEPT_OPEN = 6
@@ -75,6 +77,7 @@ class Scans:
     def __init__(self, store: Store, speaker: int) -> None:
         self._store, self._speaker = store, speaker
         self._open: OrderedDict[int, Scan] = OrderedDict()
+        self._found_origins: dict[int, tuple[float, float] | None] = {}
 
     def all(self) -> list[ScanEntry]:
         query = f"{_ENTRIES} WHERE speaker = ? AND recording.view = view.id ORDER BY recording.id"
@@ -101,7 +104,9 @@ class Scans:
         return [self._entry(row) for row in self._store.rows(query, scan.id)]
 
     def add(self, paths: Iterable[PathLike], progress: Progress = unreported) -> list[ScanEntry]:
-        """Add all the scans at these paths, or none if one is bad. Each is labelled by its name.
+        """Add all the scans at these paths, or none if one is bad.
+
+        Each is labelled by its prompt or its name, and takes the labels that lie beside it.
 
         Scans that are added together and look alike form a session. One that the speaker has
         already, there or at a place that it has left, is not added again.
@@ -129,10 +134,11 @@ class Scans:
                         path=place,
                         fingerprint=mark,
                         name=name,
-                        label=scan.name,
+                        label=scan.prompt or scan.name,
                         frames=scan.frames,
                     )
                     self._add_view(added, scan.shape, scan.plane, Slice())
+                    Tokens(self._store).pick_up(added, scan.path)
                     wanted.add(added)
         return [entry for entry in self.all() if entry.id in wanted]
 
@@ -181,6 +187,24 @@ class Scans:
                 for session in {scan.session for scan in scans}:
                     self._store.update("session", session, **values)
                 self._store.revise(self._speaker)
+
+    def probe_origin(self, scan: ScanEntry) -> tuple[float, float] | None:
+        """Return the apex of an ultrasound fan in pixels: as the user set it, or as found."""
+        query = "SELECT probe_x, probe_y FROM session WHERE id = ?"
+        x, y = self._store.rows(query, scan.session)[0]
+        if x is not None:
+            return x, y
+        if scan.modality != "ultrasound":
+            return None
+        if scan.session not in self._found_origins:
+            self._found_origins[scan.session] = find_probe_origin(self.open(scan))
+        return self._found_origins[scan.session]
+
+    def set_probe_origin(self, scan: ScanEntry, origin: tuple[float, float] | None) -> None:
+        """Set the apex of the fan for the scan's whole session. None has it found again."""
+        x, y = Tracing.through(origin).points[0].tolist() if origin else (None, None)
+        with self._store.editing("Set probe origin"):
+            self._store.update("session", scan.session, probe_x=x, probe_y=y)
 
     def midsagittal(self, scan: ScanEntry) -> Scan:
         """Return a scan as it was first opened, from which every `Slice` is measured."""
@@ -233,7 +257,7 @@ class Scans:
             "mm_per_pixel": scan.mm_per_pixel,
             "facing": scan.facing,
         }
-        likeness = (*facts.values(), None if scan.mm_per_pixel else scan.shape)
+        likeness = (*facts.values(), scan.shape, scan.probe_origin)
         if likeness not in sessions:
             session = self._store.insert("session", speaker=self._speaker, name=scan.name, **facts)
             sessions[likeness] = session

@@ -15,8 +15,15 @@ CREATE TABLE session (
     modality TEXT CHECK (modality IN ('mri', 'ultrasound', 'ema')),
     mm_per_pixel REAL,
     facing TEXT CHECK (facing IN ('left', 'right')),
-    -- JSON: what else holds for all of the session's files, such as the coil map.
-    setup TEXT NOT NULL DEFAULT '{}',
+    -- The apex of the ultrasound fan in pixels, if the user has set it.
+    probe_x REAL,
+    probe_y REAL,
+    -- Samples a second, for coil files that have no times.
+    rate REAL,
+    -- JSON: the coil map, axes, unit, head correction and bite plane.
+    coil_setup TEXT,
+    -- JSON: the palate and pharynx wall in the coils' millimetres, as lists of points by name.
+    outlines TEXT,
     metadata TEXT NOT NULL DEFAULT '{}'
 );
 
@@ -92,7 +99,7 @@ CREATE TABLE token (
     repetition INTEGER,
     excluded_because TEXT
 );
-CREATE INDEX tokens_of_recording ON token (recording);
+CREATE INDEX tokens_of_recording ON token (recording, tier, start);
 
 -- The rigid movement from one named coordinate frame to another, in millimetres.
 CREATE TABLE transform (

@@ -15,6 +15,7 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.project.recordings import Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
 from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing
 from napari_vocaltract.wording import new_name
 
@@ -47,6 +48,7 @@ class Study:
         self.store, self.speaker, self.tracing_set = store, speaker, tracing_set
         self.scans = Scans(store, speaker)
         self.recordings = Recordings(store, speaker)
+        self.tokens = Tokens(store)
 
     @property
     def revision(self) -> int:
@@ -188,9 +190,15 @@ class Study:
                     times |= {picture.number: float(known[picture.frame]) for picture in group}
         return times
 
-    def contours(self) -> Contours:
-        """Return all that is traced, running the usual way. Millimetres need every scan's scale."""
+    def contours(self, scan: ScanEntry | None = None) -> Contours:
+        """Return all that is traced, running the usual way. Millimetres need every scan's scale.
+
+        With a `scan`, return only its tracings, under its own frame numbers.
+        """
         pictures = {picture.number: picture for picture in self.traced_pictures()}
+        if scan:
+            frames = self.traced_frames(scan.view)
+            pictures = {frame: TracedPicture(frame, scan, frame) for frame in frames}
         if not pictures:
             raise VocalTractError("nothing is traced yet")
         structures = self.structures()
@@ -211,6 +219,7 @@ class Study:
             millimetres = {
                 n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()
             }
+        names = self.scans.open(scan).frame_names if scan else None
         return Contours(
             pixels,
             millimetres,
@@ -218,6 +227,7 @@ class Study:
             self._times(pictures.values()),
             scans={number: picture.scan.name for number, picture in pictures.items()},
             scan_frames={number: picture.frame for number, picture in pictures.items()},
+            pictures={number: names[number] for number in pictures} if names else {},
             labels={number: picture.scan.label for number, picture in pictures.items()},
         )
 

@@ -55,6 +55,19 @@ def test_a_coil_far_from_its_point_does_not_tear_the_tract(model, recording, pla
     assert error(vt.animate(model, askew, placement), samples, "tongue") < 2
 
 
+def test_a_coil_drives_the_point_of_its_own_name_before_ours(model, samples, tmp_path):
+    text = (samples / "ema/ask_tom.csv").read_text()
+    (tmp_path / "tt.csv").write_text(
+        text.replace("T1_", "TT_").replace("T2_", "TB_").replace("T3_", "TD_")
+    )
+    own = {"T1": "TT", "T2": "TB", "T3": "TD"}
+    renamed = replace(model, names=tuple(own.get(name, name) for name in model.names))
+    recording = vt.read_recording(tmp_path / "tt.csv")
+    assert vt.animate(renamed, recording).weights == pytest.approx(
+        vt.animate(model, recording).weights
+    )
+
+
 def test_the_papers_filter_has_four_components(model, recording):
     assert vt.animate(model, recording, components=4, dynamics="identity").weights.shape[1] == 4
 

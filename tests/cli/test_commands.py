@@ -8,6 +8,7 @@ from PIL import Image
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import main
+from tests.io.recordings import writers as ema
 
 
 @pytest.fixture
@@ -76,6 +77,31 @@ def test_info_and_convert_on_a_volume(run, samples):
     run("convert", samples / "dicom/aa", "-o", "a.png")
     run("convert", samples / "mri/aa.nii.gz", "-o", "b.png")
     assert np.array_equal(Image.open("a.png"), Image.open("b.png"))
+
+
+def test_convert_takes_coil_names_and_axes(run, tmp_path):
+    ema.ag501(tmp_path / "raw", ema.speech())
+    assert "layout" in run("convert", "raw", "-o", "guessed.csv").err
+    run(
+        "convert", "raw", "-o", "told.csv", "--coils", "Ch1=lip,Ch2=", "--front", "-x", "--up", "+z"
+    )
+    guessed, told = vt.read_recording("guessed.csv"), vt.read_recording("told.csv")
+    assert "LL" not in told.coils
+    assert told.coils["lip"] == pytest.approx(guessed.coils["UL"] * [-1, 1])
+
+
+def test_convert_between_contour_formats_and_onto_a_scan(run, samples):
+    video, table = samples / "ultrasound/ask_tom.mp4", samples / "truth/ultrasound.csv"
+    run("convert", table, "-o", "rois.zip")
+    run("convert", "rois.zip", "--scan", video, "--correction", 1, 5, 0, "-o", "back.csv")
+    before, after = (vt.read_contours(path).pixels[40]["tongue"] for path in (table, "back.csv"))
+    assert after - before == pytest.approx(np.tile([5, 0], (len(before), 1)), abs=1e-3)
+
+
+def test_labels_are_described_and_converted(run, samples):
+    facts = json.loads(run("info", samples / "ema/ask_tom.csv", "--json").out)
+    run("convert", facts["labels"], "-o", "labels.csv")
+    assert json.loads(run("info", "labels.csv", "--json").out)["tiers"] == ["words", "phones"]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"PK\x03\x04 cut", b"Dear all,\n", b"\x1f\x8b\x08"])

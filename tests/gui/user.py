@@ -1,10 +1,10 @@
 """A user at a real window, who has only the mouse and the keys."""
 
 import numpy as np
-from qtpy.QtCore import QPoint, QPointF, Qt
-from qtpy.QtGui import QMouseEvent
+from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from qtpy.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QPushButton
+from qtpy.QtWidgets import QApplication, QProgressDialog, QPushButton
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -114,6 +114,29 @@ class User:
         checklist.scrollToItem(item)
         QTest.mouseClick(checklist.viewport(), LEFT, PLAIN, checklist.visualItemRect(item).center())
         self.wait()
+
+    def when_asked(self, answer):
+        """Call `answer` with the next dialog that opens. It has to close the dialog."""
+
+        def look():
+            dialog = QApplication.activeModalWidget()
+            if dialog is None or isinstance(dialog, QProgressDialog):
+                QTimer.singleShot(10, look)
+                return
+            try:
+                answer(dialog)
+            finally:
+                if dialog.isVisible():
+                    dialog.reject()
+
+        QTimer.singleShot(0, look)
+
+    def drop(self, *paths):
+        data, copy = QMimeData(), Qt.DropAction.CopyAction
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        target = self.panel.surface
+        QApplication.sendEvent(target, QDragEnterEvent(QPoint(9, 9), copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(target, QDropEvent(QPointF(9, 9), copy, data, LEFT, PLAIN))
 
     def screenshot(self, path):
         self.wait(150)

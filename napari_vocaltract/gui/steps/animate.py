@@ -1,5 +1,6 @@
 """Place a coil recording in the model, and watch it drive the tract."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,10 +9,12 @@ import numpy as np
 
 from napari_vocaltract.animation.animate import Animation
 from napari_vocaltract.animation.registration import adjusted, pivot, registration_residuals
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.gui.canvas import split_shape
 from napari_vocaltract.gui.editor import RIGHT_BUTTON, Gesture
+from napari_vocaltract.gui.steps.recordings import RecordingChooser
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import boxed, column, folded, form, note, row
 from napari_vocaltract.models.pca import MAX_COMPONENTS
@@ -19,6 +22,7 @@ from napari_vocaltract.project import results
 from napari_vocaltract.project.recordings import RecordingEntry
 
 _DOTS_A_COIL = 300
+_BARE = Calibration(1.0, "left")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class _Scene:
     guess: Rigid
     placement: Rigid
     animation: Animation
+    outlines: Shape
 
     @property
     def nudge(self) -> tuple[float, Floats]:
@@ -43,9 +48,11 @@ class AnimateStep(Step):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         controls = self.controls
-        self.chosen: int | None = None
+        self._bare: RecordingEntry | None = None
         self.scene: _Scene | None = None
-        self.recordings = controls.choice("The coil recording to play", self._choose)
+        self.recordings = RecordingChooser(
+            desk, lambda: self.pick_files("Load coil recordings"), self._start_over
+        )
         self.placing = controls.check(
             "Place the coils by hand",
             "Show all samples over the mean shape. Drag to shift them; Shift-drag to turn (H)",
@@ -76,40 +83,31 @@ class AnimateStep(Step):
         automatic = controls.button(
             "Automatic", "Back to the first guess", partial(self._place, None)
         )
+        filtering = form(("Components", self.components), ("Shape", self.dynamics))
         self._details = boxed(
             column(
-                controls.button("Play or pause", "Play the recording (K)", self._toggle_play),
                 row(self.placing, automatic),
                 form(("Forward, up", row(*self.nudges[:2])), ("Turn", self.nudges[2])),
                 self._residuals,
-                folded("Advanced", form(("Components", self.components), ("Shape", self.dynamics))),
+                folded("Advanced", filtering),
             )
         )
-        load = controls.button(
-            "Load…",
-            "Coil recordings. Those loaded together share one placement.",
-            lambda: self.pick_files("Load coil recordings"),
-        )
-        self._remove = controls.button("Remove", "Take it out of the study", self._remove_chosen)
-        self.setLayout(column(row(self.recordings, load, self._remove), self._details, None))
+        self.setLayout(column(self.recordings, self._details, None))
 
     @property
     def entry(self) -> RecordingEntry | None:
-        entries = self.workspace.study.recordings.all()
-        return next((each for each in entries if each.id == self.chosen), next(iter(entries), None))
+        return self.recordings.entry
 
-    def obstacle(self) -> str | None:
-        if self.workspace.scans and results.has_result(self.workspace.study, "model"):
-            return None
-        return super().obstacle() or "Build a model first, under Model."
+    def obstacle(self) -> None:
+        return None
 
     def is_done(self) -> bool:
-        if not self.workspace.scans or self.entry is None:
-            return False
-        return results.is_up_to_date(self.workspace.study, "model")
+        return self.entry is not None and results.is_up_to_date(self.workspace.study, "model")
 
     def advice(self) -> str:
         if self.scene is None:
+            if self._bare:
+                return "Press K to play the coils. Build a model to see them drive a whole tract."
             return "Load a coil recording. Its coils drive the model's points of the same name."
         if not self.scene.fitted.up_to_date:
             return "The tracings have changed since this model was built. Build it again."
@@ -117,30 +115,35 @@ class AnimateStep(Step):
             return "Drag the scatter onto the contours; Shift-drag turns it. Then press K to play."
         return "Press K to play. Rings are the coils, and dots their places in the model."
 
+    def enter(self) -> None:
+        self._bare = None
+
     def refresh(self) -> None:
-        study, entry = self.workspace.study, self.entry
-        fitted = results.stored_model(study)
-        assert fitted
-        self.recordings.offer((each.name, each.id) for each in study.recordings.all())
-        self.recordings.choose(entry and entry.id)
-        self._remove.setEnabled(entry is not None)
-        self.scene = None
-        self.show_site(fitted.reference, fitted.calibration.mm_per_pixel)
+        entry, self.scene = self.entry, None
+        fitted = results.stored_model(self.workspace.study) if self.workspace.project else None
+        self.recordings.refresh()
+        self._details.hide()
+        self.canvas.clear()
+        if fitted:
+            self.show_site(fitted.reference, fitted.calibration.mm_per_pixel)
+            self.show_millimetres(fitted.model.shape(), fitted.calibration)
+        else:
+            self.canvas.show_picture(None, _BARE.mm_per_pixel if entry else None, None)
         try:
-            if entry:
+            if entry and fitted:
                 self.scene = self._set_scene(entry, fitted)
+                self._details.show()
+                self._draw()
+            elif entry:
+                self._show_bare(entry)
         finally:
-            self._details.setVisible(self.scene is not None)
-            if self.scene is None:
+            if not self.scene and (fitted or not entry):
+                self._bare = None
                 self.desk.timeline.release()
-                self.canvas.clear()
-                self.show_millimetres(fitted.model.shape(), fitted.calibration)
-        self._draw()
 
     def keys(self) -> dict[str, Key]:
         timeline = self.desk.timeline
         return {
-            "K": Key("play or pause", self._toggle_play),
             "H": Key("place the coils by hand", self.placing.click),
             "Left": Key("previous sample", partial(timeline.step, -1)),
             "Right": Key("next sample", partial(timeline.step, 1)),
@@ -171,7 +174,7 @@ class AnimateStep(Step):
         guess = results.automatic_placement(study, entry, fitted)
         placement = results.stored_placement(study, entry, fitted) or guess
         gaps = registration_residuals(fitted.model, animation.recording)
-        scene = _Scene(entry, fitted, guess, placement, animation)
+        scene = _Scene(entry, fitted, guess, placement, animation, study.recordings.outlines(entry))
         degrees, shift = scene.nudge
         for box, value in zip(self.nudges, (*shift, degrees), strict=True):
             box.display(round(value, 6) + 0.0)
@@ -182,9 +185,7 @@ class AnimateStep(Step):
         notes = [*animation.notes(), *results.placement_notes(study, entry, fitted)]
         summary = f"Each coil's mean lies this far from its point's, in mm: {distances}."
         self._residuals.setText("\n\n".join([summary, *notes]))
-        self.desk.timeline.follow(
-            len(animation.times), animation.times, "sample", self._show_sample
-        )
+        self._follow(entry, animation.times, self._show_sample)
         return scene
 
     def _draw(self) -> None:
@@ -201,13 +202,16 @@ class AnimateStep(Step):
 
     def _draw_scatter(self, scene: _Scene, extra: Rigid) -> None:
         coils = extra.move(scene.animation.recording.thinned(_DOTS_A_COIL).coils)
-        self.canvas.show_scatter(scene.fitted.calibration.shape_to_pixels(coils))
+        to_pixels = scene.fitted.calibration.shape_to_pixels
+        self.canvas.show_scatter(to_pixels(coils))
+        self.canvas.show_ghosts([to_pixels(scene.placement.then(extra).move(scene.outlines))])
 
     def _show_sample(self, sample: int) -> None:
         if not (scene := self.scene):
             return
         self.placing.setChecked(False)
         self.canvas.scatter.hide()
+        self.canvas.ghosts.hide()
         to_pixels = scene.fitted.calibration.shape_to_pixels
         curves, points = split_shape(to_pixels(scene.animation.shape(sample)))
         self.canvas.show_shape(curves, {})
@@ -215,18 +219,34 @@ class AnimateStep(Step):
         self.canvas.show_markers(np.vstack(driven))
         self.canvas.show_coils(to_pixels(scene.animation.recording.at(sample)))
 
-    def _toggle_play(self) -> None:
-        self.desk.timeline.toggle()
+    def _show_bare(self, entry: RecordingEntry) -> None:
+        """Show a recording by itself, under its palate, while there is no model to drive."""
+        recordings = self.workspace.study.recordings
+        recording, outlines = recordings.open(entry), recordings.outlines(entry)
+        dots = _BARE.shape_to_pixels(recording.thinned(_DOTS_A_COIL).coils)
+        self.canvas.show_scatter(dots)
+        self.show_millimetres(outlines, _BARE)
+        if entry != self._bare:
+            places = np.vstack([*dots.values(), *_BARE.shape_to_pixels(outlines).values()])
+            self.canvas.look_at(places[~np.isnan(places[:, 0])], 0.15)
+        self._bare = entry
 
-    def _choose(self, recording: int) -> None:
-        self.chosen = recording
+        def show(sample: int) -> None:
+            self.canvas.show_coils(_BARE.shape_to_pixels(recording.at(sample)))
+
+        self._follow(entry, recording.times, show)
+        show(self.desk.timeline.index)
+
+    def _follow(self, entry: RecordingEntry, times: Floats, show: Callable[[int], None]) -> None:
+        tokens = self.workspace.study.tokens
+        self.desk.timeline.follow(
+            len(times), times, "sample", show, lambda at: tokens.at(entry.id, float(times[at]))
+        )
+
+    def _start_over(self) -> None:
         self.desk.timeline.stop()
         self.desk.timeline.display(0)
         self.refresh()
-
-    def _remove_chosen(self) -> None:
-        if entry := self.entry:
-            self.workspace.study.recordings.remove(entry)
 
     def _place(self, placement: Rigid | None) -> None:
         if scene := self.scene:

@@ -14,7 +14,8 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, boxed, column, folded, form, note, row
-from napari_vocaltract.io.scans import Volume
+from napari_vocaltract.io.companions import audio_beside
+from napari_vocaltract.io.scans import Scan, Volume
 from napari_vocaltract.io.slices import offset_limits
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.wording import counted, listed
@@ -68,7 +69,15 @@ class ScansStep(Step):
                 ("slab_mm", "Average over this thickness, for less noise", (0, MAX_SLAB_MM), " mm"),
             )
         }
-        self._elsewhere = note()
+        self._elsewhere, self._facts = note(), note()
+        self._placing_probe = False
+        self._described: ScanEntry | None = None
+        self.probe = [
+            controls.number(f"The {axis} of the fan's apex", self._type_probe, (-1e4, 1e4), " px")
+            for axis in "xy"
+        ]
+        click = controls.button("Click…", "Click the apex of the fan", self._start_probe)
+        self._fan = boxed(form(("Probe", row(*self.probe, click))))
         finer = form(
             ("Turn, tilt", row(self.slice["turn_degrees"], self.slice["tilt_degrees"])),
             ("Slab", self.slice["slab_mm"]),
@@ -94,6 +103,8 @@ class ScansStep(Step):
                     ("Picture", row(self.facing, self.modality)),
                 ),
                 self._volume,
+                self._fan,
+                self._facts,
             )
         )
         openers = row(
@@ -120,8 +131,10 @@ class ScansStep(Step):
         scans = self.workspace.scans
         if self._ruler is not None:
             return "Click both ends of something whose length you know. Esc cancels."
+        if self._placing_probe:
+            return "Click the apex of the fan, where its two sides meet. Esc cancels."
         if not scans:
-            return "Open MRI volumes, videos or folders of pictures, or drop them on the window."
+            return "Open MRI or ultrasound files or folders, or drop them on the window."
         for scan in [self.workspace.shown(), *scans]:
             if scan.unknown:
                 return (
@@ -132,10 +145,10 @@ class ScansStep(Step):
         )
 
     def enter(self) -> None:
-        self._ruler = None
+        self._ruler, self._placing_probe = None, False
 
     def refresh(self) -> None:
-        scans = self.workspace.scans
+        scans, self._described = self.workspace.scans, None
         counts = self.workspace.study.traced_counts() if scans else {}
         rows = [(scan.name, scan.label, _progress(scan, counts.get(scan.id))) for scan in scans]
         self.table.fill(rows, editable=_LABEL_COLUMN)
@@ -152,6 +165,7 @@ class ScansStep(Step):
         self.modality.choose(scan.modality)
         super().refresh()
         midsagittal = study.scans.midsagittal(scan) if self.canvas.has_picture else None
+        self._show_facts(scan, midsagittal)
         low, high = offset_limits(midsagittal) if midsagittal else (0, 0)
         self._volume.setVisible(low < high)
         if scan.slice and isinstance(midsagittal, Volume):
@@ -171,6 +185,10 @@ class ScansStep(Step):
         return {"Escape": Key("stop measuring", self._stop_ruler)}
 
     def press(self, event: Any) -> Gesture:
+        if self._placing_probe:
+            self._placing_probe = False
+            x, y = self.canvas.pointer(event, anywhere=True)
+            self.workspace.study.scans.set_probe_origin(self.workspace.shown(), (x, y))
         if self._ruler is None:
             return
         self._ruler.append(self.canvas.pointer(event))
@@ -194,8 +212,34 @@ class ScansStep(Step):
         self._ruler = []
 
     def _stop_ruler(self) -> None:
-        self._ruler = None
+        self.enter()
         self.canvas.handles.hide()
+
+    def _start_probe(self) -> None:
+        self._placing_probe = True
+
+    def _type_probe(self, _: float) -> None:
+        x, y = (box.value() for box in self.probe)
+        self.workspace.study.scans.set_probe_origin(self.workspace.shown(), (x, y))
+
+    def _show_facts(self, scan: ScanEntry, pictures: Scan | None) -> None:
+        study, sentences = self.workspace.study, []
+        origin = study.scans.probe_origin(scan) if pictures else None
+        self._fan.setVisible(scan.modality == "ultrasound")
+        for box, value in zip(self.probe, origin or (0, 0), strict=True):
+            box.display(value)
+        self.canvas.show_coils({"probe": np.array([origin])} if origin else {})
+        if scan == self._described:
+            return
+        if pictures:
+            beside = ["sound"] * bool(pictures.has_audio or audio_beside(scan.path))
+            beside += [f"labels ({tier})" for tier in study.tokens.tiers(scan.id)]
+            sentences = [f"With {listed(beside)}."] * bool(beside) + list(pictures.notes)
+        if scan.modality == "ultrasound" and not origin:
+            sentences.append("The probe's place was not found; set it if you need it.")
+        self._facts.setText(" ".join(sentences))
+        self._facts.setVisible(bool(sentences))
+        self._described = scan
 
     def _chosen(self) -> list[ScanEntry]:
         rows = sorted(index.row() for index in self.table.selectionModel().selectedRows())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -96,9 +97,17 @@ class Step(QWidget):
         """Show the workspace's picture, with the timeline on its frames."""
         scan, workspace = self.workspace.shown(), self.workspace
         self.show_site(workspace.site, scan.mm_per_pixel)
-        times = workspace.pictures().times if self.canvas.has_picture else None
+        pictures = workspace.pictures() if self.canvas.has_picture else None
+        times, names = (pictures.times, pictures.frame_names) if pictures else (None, None)
+        tokens = workspace.study.tokens
+
+        def labels(frame: int) -> Sequence[str]:
+            if times is None:
+                return names[frame : frame + 1] if names else ()
+            return tokens.at(scan.id, float(times[frame]))
+
         self.desk.timeline.follow(
-            scan.frames, times, "frame", lambda frame: workspace.go_to(workspace.shown(), frame)
+            scan.frames, times, "frame", partial(workspace.go_to, scan), labels
         )
         self.desk.timeline.display(workspace.frame)
 

@@ -13,7 +13,7 @@ from napari_vocaltract.io.contours import aaa_columns, cells
 from napari_vocaltract.io.contours.aaa_columns import FRAME, LABEL, TIME, Columns
 from napari_vocaltract.io.contours.structures import gathered, padded, structure_name
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.wording import unused_name
 
 # AAA exports DeepLabCut's three landmarks as two lines.

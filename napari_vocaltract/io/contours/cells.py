@@ -10,8 +10,8 @@ import polars as pl
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.output import atomic_output
-from napari_vocaltract.io.recordings.layouts import Head
 
 MAX_BYTES = 256 * 2**20
 LARGEST_NUMBER = 1e9

@@ -18,7 +18,7 @@ from napari_vocaltract.io.contours.structures import (
     structure_name,
 )
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 
 # The speech models' tongue, from tip to root.
 _TONGUE = [

@@ -8,7 +8,7 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells
 from napari_vocaltract.io.contours.structures import gathered
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.outlines import is_outline
 from napari_vocaltract.wording import counted
 

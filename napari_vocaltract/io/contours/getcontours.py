@@ -6,12 +6,12 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.io import matlab
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells
 from napari_vocaltract.io.contours.structures import from_the_right
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.recordings import matlab
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.text_table import read_table
 
 _FIELDS = ("XY", "FRAME")

@@ -21,8 +21,8 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells
 from napari_vocaltract.io.contours.structures import is_known_curve, structure_name
 from napari_vocaltract.io.files import PathLike, checked_file, starts_with
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.output import atomic_output
-from napari_vocaltract.io.recordings.layouts import Head
 from napari_vocaltract.wording import counted, unused_name
 
 if TYPE_CHECKING:

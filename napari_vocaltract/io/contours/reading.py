@@ -9,7 +9,7 @@ from napari_vocaltract.io.contour_table import Contours, is_contour_header, read
 from napari_vocaltract.io.contours import aaa, deeplabcut, edgetrak, getcontours, imagej, ultratrace
 from napari_vocaltract.io.contours.cells import has_header
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.outlines import is_outline, read_outline
 from napari_vocaltract.wording import listed
 

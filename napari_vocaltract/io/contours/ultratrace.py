@@ -12,7 +12,7 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells
 from napari_vocaltract.io.contours.structures import from_the_right, structure_name
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.wording import unused_name
 
 _KEYS = re.compile(r'"(defaultTraceName|firstrun_path|_prev)"\s*:|"traces"\s*:\s*\{')

@@ -60,7 +60,7 @@ def write_contours(
     """Write contours, and return notes on whatever the format cannot hold."""
     format = format or format_for(path)
     if format == "table":
-        contour_table.write_contours(path, contours)
+        contour_table.write_contour_table(path, contours)
         return []
     if format not in _WRITERS:
         raise FileError(path, f"the formats are {listed(['table', *_WRITERS])}, not {format}")

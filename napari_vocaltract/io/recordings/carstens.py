@@ -7,12 +7,14 @@ import numpy as np
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import read_text
-from napari_vocaltract.io.recordings.layouts import Head, binary_rows, header_number, number_rows
+from napari_vocaltract.io.head import Head, number_rows
+from napari_vocaltract.io.recordings.layouts import binary_rows, header_number
 from napari_vocaltract.io.recordings.sensors import (
     Convention,
     Sensors,
     check_sensor_count,
     even_times,
+    given_rate,
     quality_of,
     with_gaps,
 )
@@ -48,7 +50,7 @@ def read(head: Head, rate: float | None) -> Sensors:
         system, rows, rate = "AG500", binary_rows(head.path, 0, row), rate or _AG500_RATE
     else:
         raise VocalTractError(_AMPLITUDES)
-    times = even_times(len(rows), rate)
+    times = even_times(len(rows), given_rate(head.path, rate))
     check_sensor_count(rows.shape[1] // _VALUES)
     positions, quality = {}, {}
     for number, channel in enumerate(rows.reshape(len(rows), -1, _VALUES).swapaxes(0, 1), 1):
@@ -106,4 +108,5 @@ def _is_text(head: Head) -> bool:
     # Contour files can be as wide, but their columns resemble those two along, not seven.
     two, seven = (np.abs(rows[:, lag:] - rows[:, :-lag]).mean() for lag in (2, _VALUES))
     angles = rows.reshape(len(rows), -1, _VALUES)[..., 3:5]
-    return bool(two > seven / 2 and (np.abs(angles) <= 360).all() and (rows <= 0).any())
+    signed = ((rows < 0) & (rows != -1)).any()  # EdgeTrak marks an untraced frame with -1.
+    return bool(two > seven / 2 and (np.abs(angles) <= 360).all() and signed)

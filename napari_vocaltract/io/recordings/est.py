@@ -8,14 +8,13 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.coil_table import group_channels
 from napari_vocaltract.io.files import read_text
+from napari_vocaltract.io.head import Head, number_rows
 from napari_vocaltract.io.recordings.layouts import (
-    Head,
     binary_rows,
     check_row_count,
     coil_axes,
     coil_tracks,
     header_number,
-    number_rows,
 )
 from napari_vocaltract.io.recordings.sensors import Convention, Sensors
 
@@ -36,7 +35,9 @@ def recognises(head: Head) -> bool:
     if _has_header(head):
         return True
     rows = head.numbers
-    return rows.shape[1] == 2 + len(_MOCHA_CHANNELS) and bool(np.isin(rows[:, 1], (0, 1)).all())
+    if rows.shape[1] != 2 + len(_MOCHA_CHANNELS):
+        return False
+    return bool(np.isin(rows[:, 1], (0, 1)).all() and (np.diff(rows[:, 0]) > 0).all())
 
 
 def _has_header(head: Head) -> bool:

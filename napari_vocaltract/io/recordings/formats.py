@@ -6,8 +6,8 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings import carstens, est, mview, ndi, ssff, table, xrmb
-from napari_vocaltract.io.recordings.layouts import Head
 from napari_vocaltract.io.recordings.outlines import is_outline
 from napari_vocaltract.io.recordings.sensors import Sensors, even_times
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.io.recordings import matlab
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io import matlab
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.sensors import (
     Convention,
     Sensors,

@@ -8,12 +8,13 @@ import polars as pl
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import read_text
-from napari_vocaltract.io.recordings.layouts import Head
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.sensors import (
     Convention,
     Sensors,
     check_sensor_count,
     even_times,
+    given_rate,
     with_gaps,
 )
 from napari_vocaltract.wording import unused_name
@@ -42,7 +43,7 @@ def read(head: Head, rate: float | None) -> Sensors:
     times = _numbers(cells[0])
     if len(times) > 1 and not times.any():
         # A recording made without sound has no clock.
-        times = even_times(len(times), rate)
+        times = even_times(len(times), given_rate(head.path, rate))
     return Sensors(head.path, "NDI Wave", times, positions, _CONVENTION)
 
 

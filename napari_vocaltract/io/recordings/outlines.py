@@ -7,8 +7,8 @@ import numpy as np
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
+from napari_vocaltract.io.head import Head, number_rows
 from napari_vocaltract.io.recordings import ssff, xrmb
-from napari_vocaltract.io.recordings.layouts import Head, number_rows
 from napari_vocaltract.io.recordings.sensors import with_gaps
 from napari_vocaltract.io.text_table import read_table
 from napari_vocaltract.wording import listed

@@ -8,13 +8,12 @@ from typing import Literal
 import numpy as np
 
 from napari_vocaltract.animation.recording import Role
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import UnknownRateError, VocalTractError
 from napari_vocaltract.geometry.types import Floats, Mask
 
 Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 Token = tuple[str, float, float, str]
 
-MAX_BYTES = 2 * 2**30
 MAX_SENSORS = 256
 MAX_RATE = 100_000
 # Systems mark a lost sensor with values such as -3.7e28.
@@ -114,9 +113,14 @@ def check_sensor_count(count: int) -> None:
         raise VocalTractError(f"claims {count:,} sensors, over the limit of {MAX_SENSORS}")
 
 
-def even_times(count: int, rate: float | None) -> Floats:
+def given_rate(path: Path, rate: float | None) -> float:
+    """Return the rate for a file that has no times of its own."""
     if rate is None:
-        raise VocalTractError("does not say its sampling rate, so give it")
+        raise UnknownRateError(path)
+    return rate
+
+
+def even_times(count: int, rate: float) -> Floats:
     if not 1 / MAX_RATE <= rate <= MAX_RATE:
         raise VocalTractError(f"cannot have {rate:g} samples a second")
     return np.arange(count) / rate

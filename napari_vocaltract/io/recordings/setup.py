@@ -121,8 +121,9 @@ def arrange(sensors: Sensors, setup: Setup) -> Recording:
                 lateral[coil] = np.where(no_z, np.nan, turned[:, 2])
             if sensor in sensors.quality:
                 quality[coil] = sensors.quality[sensor]
+        written_as = {coil: sensor for sensor, coil in kept.items()}
         roles = {coil: _role(sensors, setup, sensor) for sensor, coil in kept.items()}
-        return Recording(sensors.times, coils, lateral, quality, roles, setup.doubts)
+        return Recording(sensors.times, coils, lateral, quality, roles, setup.doubts, written_as)
 
 
 def _check_fit(sensors: Sensors, setup: Setup, needed: list[str]) -> None:

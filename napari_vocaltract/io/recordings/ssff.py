@@ -10,8 +10,8 @@ from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.coil_table import group_channels
 from napari_vocaltract.io.files import starts_with
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.layouts import (
-    Head,
     binary_rows,
     coil_axes,
     coil_tracks,

@@ -8,7 +8,8 @@ import numpy as np
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io import coil_table
-from napari_vocaltract.io.recordings.layouts import Head, coil_axes
+from napari_vocaltract.io.head import Head
+from napari_vocaltract.io.recordings.layouts import coil_axes
 from napari_vocaltract.io.recordings.names import is_numbered, meaning_of
 from napari_vocaltract.io.recordings.sensors import (
     Convention,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from napari_vocaltract.io.files import read_text
-from napari_vocaltract.io.recordings.layouts import Head, number_rows
+from napari_vocaltract.io.head import Head, number_rows
 from napari_vocaltract.io.recordings.sensors import Convention, Sensors, with_gaps
 
 MISSING = 1_000_000

@@ -10,8 +10,7 @@ from itertools import islice
 from typing import Any
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.io.recordings.layouts import Head
-from napari_vocaltract.io.recordings.sensors import MAX_BYTES
+from napari_vocaltract.io.head import MAX_BYTES, Head
 
 _HEADER_BYTES = 128
 _OPENING_BYTES = 4096

@@ -1,0 +1,80 @@
+"""The options that say how to read a coil recording, shared by every command that takes one."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import BadParameter, Option
+
+if TYPE_CHECKING:
+    from napari_vocaltract.io.coil_options import CoilOptions
+
+Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
+_NAMES_HELP = (
+    "Coil names: in the file's order, as UL,LL,,T1, or by sensor, as 'Ch7=T1,Ch8=T2'. "
+    "An empty name leaves a sensor out."
+)
+
+
+def _from_options(
+    rate: Annotated[
+        float | None, Option(help="Samples a second, if the file has no times.")
+    ] = None,
+    coils: Annotated[str | None, Option(metavar="NAMES", help=_NAMES_HELP)] = None,
+    front: Annotated[Axis | None, Option(help="The file's axis towards the lips.")] = None,
+    up: Annotated[Axis | None, Option(help="The file's axis that points up.")] = None,
+    mm_per_unit: Annotated[float | None, Option(help="The file's unit: 10 for cm.")] = None,
+    correct_head: Annotated[
+        bool, Option("--correct-head", help="Remove head movement by the reference coils.")
+    ] = False,
+    references: Annotated[
+        str | None, Option(metavar="SENSORS", help="The reference coils, as the file names them.")
+    ] = None,
+    bite_plane: Annotated[
+        Path | None, Option(metavar="FILE", help="Rotate to this bite-plate recording's plane.")
+    ] = None,
+    plate: Annotated[
+        str | None, Option(metavar="SENSORS", help="The bite plate's sensors.")
+    ] = None,
+) -> "CoilOptions":
+    from napari_vocaltract.io.coil_options import CoilOptions
+
+    names: list[str] | dict[str, str] | None = _split(coils)
+    if names and "=" in str(coils):
+        if not all("=" in pair for pair in names):
+            raise BadParameter("give every coil as SENSOR=NAME, or none", param_hint="--coils")
+        pairs = (pair.rpartition("=") for pair in names)
+        names = {sensor.strip(): name.strip() for sensor, _, name in pairs}
+    return CoilOptions(
+        rate,
+        names,
+        front,
+        up,
+        mm_per_unit,
+        correct_head,
+        _split(references),
+        bite_plane,
+        _split(plate),
+    )
+
+
+def _split(text: str | None) -> list[str] | None:
+    return None if text is None else [word.strip() for word in text.split(",")]
+
+
+def with_coil_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options above in place of the command's `coil_options` parameter."""
+    shared = inspect.signature(_from_options).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "coil_options"]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        options = _from_options(**{name: values.pop(name) for name in shared})
+        command(**values, coil_options=options)
+
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

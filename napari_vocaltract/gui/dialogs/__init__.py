@@ -1,0 +1,1 @@
+"""What the panel asks before it imports a file."""

@@ -1,0 +1,25 @@
+"""The sound of a scan or a recording, wherever it is kept."""
+
+from napari_vocaltract.errors import FileError
+from napari_vocaltract.io.audio import open_audio, write_audio
+from napari_vocaltract.io.companions import audio_beside
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.output import atomic_output
+from napari_vocaltract.io.reading import kind_of
+from napari_vocaltract.io.recordings import read_sensors
+from napari_vocaltract.io.scans import open_scan
+
+
+def write_sound_of(source: PathLike, path: PathLike) -> None:
+    """Write a file's own sound, or else the sound beside it, as a WAV on the file's time base."""
+    kind = kind_of(source)
+    if kind == "recording" and (own := read_sensors(source, rate=1).audio):
+        import soundfile
+
+        with atomic_output(path) as scratch:
+            soundfile.write(scratch, own[0], round(own[1]), "FLOAT", format="WAV")
+        return
+    has_own = kind == "audio" or (kind == "scan" and open_scan(source).has_audio)
+    if not (found := source if has_own else audio_beside(source)):
+        raise FileError(source, "has no sound, and there is none beside it")
+    write_audio(path, open_audio(found))
