@@ -9,14 +9,22 @@ from .geometry.slice_choice import Slice
 from .io.audio import open_audio
 from .io.coil_options import CoilOptions
 from .io.coil_table import write_recording
+from .io.companions import audio_beside, labels_beside
 from .io.contour_table import Contours, write_animation
-from .io.contours import read_contours, write_contours
+from .io.contours import read_contours, recordings_in, write_contours
 from .io.contours.landing import Correction
 from .io.film import write_film
 from .io.labels import read_labels, write_labels
 from .io.model_file import load_model, save_model
-from .io.recordings import read_recording
-from .io.scans import Scan, find_probe_origin, open_scan
+from .io.recordings import (
+    infer_setup,
+    read_recording,
+    read_sensors,
+    with_bite_plane,
+    with_head_correction,
+)
+from .io.scans import Scan, find_probe_origin, find_scans, open_scan
+from .io.slices import cut_slice
 from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
 from .project.decisions import Decisions
@@ -56,12 +64,17 @@ __all__ = [
     "alignment_residuals",
     "animate",
     "animate_study",
+    "audio_beside",
     "create_sample_project",
+    "cut_slice",
     "export",
     "find_probe_origin",
+    "find_scans",
     "fit_pca",
     "fit_study",
     "import_contours",
+    "infer_setup",
+    "labels_beside",
     "load_model",
     "mean_sum_of_distances",
     "open_audio",
@@ -70,6 +83,8 @@ __all__ = [
     "read_contours",
     "read_labels",
     "read_recording",
+    "read_sensors",
+    "recordings_in",
     "register",
     "resample",
     "sample_folder",
@@ -79,6 +94,8 @@ __all__ = [
     "snap_tracings",
     "start_from",
     "trace",
+    "with_bite_plane",
+    "with_head_correction",
     "write_animation",
     "write_contours",
     "write_film",

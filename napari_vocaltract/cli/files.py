@@ -128,9 +128,7 @@ def with_millimetres(contours: "vt.Contours", scale: Scale, facing: Facing) -> "
 
 
 def at_offset(scan: "vt.Scan", offset: Offset) -> "vt.Scan":
-    from napari_vocaltract.io.slices import cut
-
-    return scan if offset is None else cut(scan, vt.Slice(offset))
+    return scan if offset is None else vt.cut_slice(scan, vt.Slice(offset))
 
 
 def _convert_recording(file: Path, output: Path, coil_options: "CoilOptions") -> None:

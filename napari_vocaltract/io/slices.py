@@ -10,7 +10,7 @@ def offset_limits(scan: Scan) -> tuple[float, float]:
     return scan.offset_range(scan.plane) if isinstance(scan, Volume) else (0.0, 0.0)
 
 
-def cut(scan: Scan, wanted: Slice) -> Volume:
+def cut_slice(scan: Scan, wanted: Slice) -> Volume:
     """Return another slice of a volume that was opened at its midsagittal plane."""
     if not isinstance(scan, Volume):
         raise FileError(scan.path, "is not a volume, so it has no other slice")

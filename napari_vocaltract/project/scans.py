@@ -15,7 +15,7 @@ from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slice_choice import Slice
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
-from napari_vocaltract.io.slices import cut
+from napari_vocaltract.io.slices import cut_slice
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Site, Store
@@ -212,7 +212,7 @@ class Scans:
 
     def choose_slice(self, scan: ScanEntry, wanted: Slice) -> ScanEntry:
         """Show another slice of a volume. Each slice keeps its own tracings."""
-        plane = cut(self.midsagittal(scan), wanted).plane
+        plane = cut_slice(self.midsagittal(scan), wanted).plane
         seen = [view.view for view in self.views(scan) if view.slice == wanted]
         with self._store.editing("Choose slice", scan.site()):
             if seen:

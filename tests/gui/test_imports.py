@@ -32,7 +32,8 @@ def test_contours_land_after_a_preview_that_can_correct_them(user, samples, tmp_
     user.drop(tmp_path / "small.con")
     user.wait_until(workspace.study.traced_pictures)
     landed = workspace.study.tracings(workspace.scan.site(40))["tongue"].points
-    assert landed[:, 0] == pytest.approx(2 * small[40]["tongue"][:, 0] + 3, abs=0.05)
+    # Scaling is about the picture's corner, half a pixel from the first pixel's centre.
+    assert landed[:, 0] == pytest.approx(2 * small[40]["tongue"][:, 0] + 3.5, abs=0.05)
 
 
 def test_coils_are_confirmed_once_a_session_and_play_without_a_model(user, tmp_path):

@@ -75,7 +75,7 @@ class User:
     def type_into(self, box, text):
         QTest.mouseClick(box.lineEdit(), LEFT)
         box.setFocus()
-        self.wait(5)
+        self.wait_until(box.lineEdit().selectedText)
         QTest.keyClicks(box, text)
         self.key("Return")
 
@@ -123,11 +123,14 @@ class User:
             if dialog is None or isinstance(dialog, QProgressDialog):
                 QTimer.singleShot(10, look)
                 return
+            dialog.activateWindow()
+            QTest.qWaitForWindowActive(dialog)
             try:
                 answer(dialog)
             finally:
                 if dialog.isVisible():
                     dialog.reject()
+                self.window.activateWindow()
 
         QTimer.singleShot(0, look)
 
