@@ -92,7 +92,7 @@ def snap_curve(
     """
     rough = np.asarray(rough, float)
     pins = np.zeros(len(rough), bool) if pinned is None else np.asarray(pinned, bool)
-    clicks = _in_millimetres(rough, checked_scale(mm_per_pixel))
+    clicks = in_millimetres(rough, checked_scale(mm_per_pixel))
     if arc_lengths(clicks)[-1] < _SHORTEST_MM:
         return Snapped(rough.copy(), pins.copy(), np.zeros(len(rough)))
     levels = grey_levels(picture)
@@ -136,7 +136,7 @@ def force_field(
     checked_scale(mm_per_pixel)
     levels = grey_levels(picture)
     corners = np.array([(1, 1), levels.shape[::-1]]) * mm_per_pixel - mm_per_pixel
-    clicks = None if near is None else _in_millimetres(np.asarray(near, float), mm_per_pixel)
+    clicks = None if near is None else in_millimetres(np.asarray(near, float), mm_per_pixel)
     if clicks is None or arc_lengths(clicks)[-1] < _SHORTEST_MM:
         cell = max(_CLASSIC_CELL_MM, corners.max() / _MOST_CELLS_A_SIDE)
         field = _classic_field(levels, mm_per_pixel, Grid.around(corners, 2 * cell, cell))
@@ -152,7 +152,8 @@ def force_field(
     return places[shown] / mm_per_pixel, field.direction(places)[shown]
 
 
-def _in_millimetres(points: Floats, mm_per_pixel: float) -> Floats:
+def in_millimetres(points: Floats, mm_per_pixel: float) -> Floats:
+    """Return a curve in millimetres, refusing one that cannot be a tracing."""
     if len(points) < 2 or not np.isfinite(points).all():
         raise VocalTractError("a curve to snap needs at least 2 points, each with an x and a y")
     clicks = points * mm_per_pixel
