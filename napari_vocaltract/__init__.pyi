@@ -27,11 +27,11 @@ from .io.scans import Scan, find_probe_origin, find_scans, open_scan
 from .io.slices import cut_slice
 from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
+from .project.adding import add_files
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
 from .project.exports import export
 from .project.importing import import_contours
-from .project.opening import add_files
 from .project.project import Project
 from .project.results import align_study, animate_study, fit_study, place_recording
 from .project.sample import create_sample_project, sample_folder

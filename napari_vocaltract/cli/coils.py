@@ -41,6 +41,8 @@ def _from_options(
 ) -> "CoilOptions":
     from napari_vocaltract.io.coil_options import CoilOptions
 
+    if plate and not bite_plane:
+        raise BadParameter("it needs --bite-plane", param_hint="--plate")
     names: list[str] | dict[str, str] | None = _split(coils)
     if names and "=" in str(coils):
         if not all("=" in pair for pair in names):

@@ -132,9 +132,11 @@ def at_offset(scan: "vt.Scan", offset: Offset) -> "vt.Scan":
 
 
 def _convert_recording(file: Path, output: Path, coil_options: "CoilOptions") -> None:
+    from napari_vocaltract.io.sound import length_doubts
+
     recording = coil_options.read(file, output)
     vt.write_recording(output, recording)
-    tell(recording.doubts)
+    tell([*recording.doubts, *length_doubts(file, recording.times)])
 
 
 def _lines(facts: dict, indent: str = "") -> list[str]:

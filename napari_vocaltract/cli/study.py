@@ -57,9 +57,9 @@ def add(
     replace: Annotated[bool, Option("--replace", help="Let contours replace tracings.")] = False,
 ) -> None:
     """Add scans, recordings, contours or labels. The project is made if it does not exist."""
-    from napari_vocaltract.project.opening import add_files, opened_or_created
+    from napari_vocaltract.project.opening import opened_or_created
 
-    decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source)
+    decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source, to)
     with (
         opened_or_created(project) as opened,
         blaming(project),
@@ -67,12 +67,10 @@ def add(
         opened.store.editing("Add files"),
     ):
         study = opened.study_made_if_new(speaker, tracing_set)
-        recordings = {entry.name: entry for entry in study.recordings.all()}
-        owner = recordings.get(to) or study.scans.named(to) if to else None
         describe = partial(
             study.scans.calibrate, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
         )
-        scans, added = add_files(study, paths, owner, progress, decisions, describe)
+        scans, added = vt.add_files(study, paths, None, progress, decisions, describe)
     opened.close()
     tell(decisions.notes)
     for count, noun in ((len(scans), "scan"), (len(added), "recording")):

@@ -30,20 +30,19 @@ def open_window(
             raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
     if not _has_display():
         raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
-    from napari_vocaltract.io.reading import kind_of
-    from napari_vocaltract.io.scans import is_scan
+    from napari_vocaltract.io.sorting import by_kind
     from napari_vocaltract.project.opening import Opening, open_paths
 
     # Recordings and contours wait for the window, which shows them before they are imported.
-    at_once = [path for path in paths or () if kind_of(path) in ("project", "scan")]
-    at_once = [path for path in at_once if not path.is_dir() or is_scan(path)]
+    files = by_kind(paths or [])
+    at_once = files.pop("project", []) + files.pop("scan", [])
     with progress_bar() as progress:
         opening = open_paths(at_once, project, progress) if at_once or project else Opening()
     if opening.study:
         opening.study.scans.calibrate(
             *opening.scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
         )
-    _show(opening, [path for path in paths or () if path not in at_once])
+    _show(opening, [path for others in files.values() for path in others])
 
 
 def demo(

@@ -13,7 +13,7 @@ from qtpy.QtWidgets import QDockWidget, QWidget
 
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.timeline import Timeline
-from napari_vocaltract.project.opening import can_open
+from napari_vocaltract.io.sorting import can_open
 
 
 class _Drops(QObject):

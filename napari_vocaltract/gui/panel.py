@@ -200,7 +200,7 @@ class Panel(QWidget):
         if self._obstacle or not (self.workspace.scans or self.step is self.animate):
             self.canvas.clear()
             if self.workspace.scans:
-                self.step.show_scan()
+                Step.refresh(self.step)
             else:
                 self.canvas.show_picture(None, None, None)
                 self.timeline.release()

@@ -8,8 +8,9 @@ from psygnal import Signal
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.scans import Scan, is_scan
 from napari_vocaltract.progress import Progress
+from napari_vocaltract.project.adding import Entry, add_files
 from napari_vocaltract.project.decisions import Decisions
-from napari_vocaltract.project.opening import Opening, Owner, add_files, open_paths
+from napari_vocaltract.project.opening import Opening, open_paths
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.sample import sample_folder
 from napari_vocaltract.project.scans import ScanEntry
@@ -53,7 +54,7 @@ class Workspace:
         return self.study.scans.open(self.shown())
 
     def open(
-        self, paths: Sequence[Path], owner: Owner, progress: Progress, decisions: Decisions
+        self, paths: Sequence[Path], owner: Entry | None, progress: Progress, decisions: Decisions
     ) -> None:
         """Switch to the project among `paths`, or add them to the study."""
         if self.project is None or any(map(is_project, paths)) or self._leaves_sample(paths):

@@ -55,13 +55,15 @@ class Decisions:
     """Whether contours may take the place of tracings that are there."""
     source_recording: str | None = None
     """Which recording to take from a contour file that holds several."""
+    to: str | None = None
+    """The name of the scan or recording that contours, palates and labels belong to."""
     notes: list[str] = field(default_factory=list)
     """Collects what the user should be told."""
 
     @property
     def overrides_coils(self) -> bool:
         """Whether the user has said how to read coils, so that no earlier session's way applies."""
-        return self.coil_options != CoilOptions()
+        return self.coil_options != CoilOptions(self.coil_options.rate)
 
     def read_sensors(self, path: Path, usual_rate: float | None) -> tuple[Sensors, float | None]:
         """Return a file's sensors, and the rate that it had to be given."""

@@ -14,6 +14,7 @@ from napari_vocaltract.io.model_file import load_model
 from napari_vocaltract.io.reading import kind_of
 from napari_vocaltract.io.recordings import arrange, palate_beside, read_sensors
 from napari_vocaltract.io.scans import find_probe_origin, open_scan
+from napari_vocaltract.io.sound import length_doubts
 from napari_vocaltract.models.correspondence import describe_structures
 from napari_vocaltract.project import results
 from napari_vocaltract.project.project import Project
@@ -49,7 +50,7 @@ def _scan(path: PathLike, modality: Modality | None) -> Facts:
         "first_frame_time": None if scan.times is None else float(scan.times[0]),
         "probe_origin": origin and list(origin),
         **_beside(scan.path, own_audio=scan.has_audio),
-        "notes": list(scan.notes),
+        "notes": [*scan.notes, *length_doubts(scan.path, scan.times)],
     }
 
 
@@ -67,7 +68,7 @@ def _recording(path: PathLike, options: CoilOptions) -> Facts:
         **{fact: getattr(setup, fact) for fact in ("front", "up", "mm_per_unit")},
         **_beside(path, sensors.audio is not None, bool(sensors.tokens)),
         "palate": palate and str(palate),
-        "notes": list(setup.doubts),
+        "notes": [*setup.doubts, *length_doubts(path, recording.times)],
     }
 
 

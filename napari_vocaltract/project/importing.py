@@ -6,6 +6,7 @@ import numpy as np
 
 from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.models.correspondence import describe_structures
 from napari_vocaltract.project.decisions import Arrival, Decisions
@@ -14,6 +15,9 @@ from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.wording import counted
+
+_UNSEEN = 0.1
+"""AAA and DeepLabCut give points that they cannot see a confidence below this."""
 
 
 def import_contours(
@@ -25,15 +29,15 @@ def import_contours(
 ) -> list[str]:
     """Store contours as one undo step, and return notes on what was done.
 
-    A study's own table goes to the scans that it names. Anything else lands on `scan`, which a
-    study with only one scan need not name. Tracings that are there are not replaced unasked.
+    They land on `scan` or else on the scans that they name, or on the study's only scan.
+    Tracings that are there are not replaced unasked.
     """
     decisions, entries = (
         decisions or Decisions(),
         {entry.name: entry for entry in study.scans.all()},
     )
     named = set(contours.scans.values())
-    if contours.pixels and named and (named <= entries.keys() or len(named) > 1):
+    if contours.pixels and named and (len(named) > 1 or (scan is None and named <= entries.keys())):
         sites = {frame: _named_site(contours, frame, entries) for frame in contours.pixels}
     else:
         if scan is None and len(entries) != 1:
@@ -43,7 +47,8 @@ def import_contours(
         contours = decisions.land(Arrival.at(name, contours, study.scans.open(scan), *facts))
         sites = {frame: scan.site(frame) for frame in contours.pixels}
     _store(study, contours, sites, decisions, name)
-    decisions.notes.append(f"Imported {name} onto {counted(len(sites), 'picture')}.")
+    whose = f" of {scan.name}" if scan and len(named) < 2 else ""
+    decisions.notes.append(f"Imported {name} onto {counted(len(sites), 'picture')}{whose}.")
     return decisions.notes
 
 
@@ -61,12 +66,8 @@ def _store(
         known = _added_structures(study, contours)
         changes = {
             sites[frame]: {
-                known[name.casefold()]: Tracing.through(
-                    points,
-                    confidence=np.nan_to_num(
-                        contours.confidence.get(frame, {}).get(name, 1), nan=1
-                    ),
-                    origin="imported",
+                known[name.casefold()]: _imported(
+                    points, contours.confidence.get(frame, {}).get(name)
                 )
                 for name, points in shape.items()
             }
@@ -83,6 +84,11 @@ def _store(
             )
         for site, new in changes.items():
             study.set_tracings(site, new)
+
+
+def _imported(points: Floats, confidence: Floats | None) -> Tracing:
+    sure = np.ones(len(points)) if confidence is None else np.nan_to_num(confidence, nan=1)
+    return Tracing.through(points, confidence=sure, inferred=sure < _UNSEEN, origin="imported")
 
 
 def _added_structures(study: Study, contours: Contours) -> dict[str, str]:

@@ -32,6 +32,7 @@ from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.wording import unused_name
 
 _KEPT_OPEN = 24
+_FILES_COMPARED = 5
 _OUTLINES = ("hard_palate", "pharynx_wall")
 
 
@@ -86,23 +87,26 @@ class Recordings:
     ) -> list[RecordingEntry]:
         """Add recordings, with the labels and palate beside them; or none if one is bad.
 
-        Files with the same sensors that come together, or from a folder that the study has
-        recordings from, are one session: one gluing of coils, read and placed in one way.
-        A recording that has moved or changed keeps its entry.
+        Files from one folder, or that come together, are one session if they have the same sensors
+        and palate file: one gluing of coils, read and placed in one way. A recording that has moved
+        or changed keeps its entry.
         """
-        decisions = decisions or Decisions()
+        decisions, files = decisions or Decisions(), [Path(path).resolve() for path in paths]
         added: list[int] = []
         read: set[Path] = set()
         rate = None
         with self._store.editing("Add recordings"):
-            for path in (Path(path).resolve() for path in paths):
+            for path in files:
                 if path not in read:
                     entries = self.all()
-                    folder = None if decisions.overrides_coils else path.parent
-                    kin = [e for e in entries if e.id in added or e.path.parent == folder]
+                    kin = [e for e in entries if e.id in added or e.path.parent == path.parent]
                     sensors, rate = decisions.read_sensors(path, kin[-1].rate if kin else rate)
                     read.update(sensors.files)
-                    added.append(self._add(sensors, rate, entries, kin, decisions))
+                    if entry := self._renewed(sensors, entries, decisions):
+                        added.append(entry.id)
+                    else:
+                        session = self._session_for(sensors, rate, kin, files, decisions)
+                        added.append(self._insert(sensors, session, entries))
         return [entry for entry in self.all() if entry.id in added]
 
     def remove(self, entry: RecordingEntry) -> None:
@@ -127,11 +131,20 @@ class Recordings:
                 self._store.update("session", entry.session, **_read_with(entry.path, setup))
                 self._store.delete("transform", source=entry.coordinates)
 
-    def set_palate(self, entry: RecordingEntry, path: PathLike) -> None:
-        """Give a recording's session the palate trace in this file."""
+    def add_outlines(self, entry: RecordingEntry, path: PathLike) -> None:
+        """Give a recording's session the palate or the pharynx wall in this file."""
+        shape = {**self.outlines(entry), **_outlines(path, entry.setup, entry.path.stem)}
         with self._store.editing("Add palate"):
-            outlines = _outlines(path, entry.setup, entry.path.stem)
-            self._store.update("session", entry.session, outlines=outlines)
+            self._store.update("session", entry.session, outlines=_as_json(shape))
+
+    def missed_palate(self, entry: RecordingEntry) -> list[str]:
+        """Pick up a palate beside a recording that has none, or return why it cannot be used."""
+        try:
+            if not self.outlines(entry) and (palate := palate_beside(entry.path)):
+                self.add_outlines(entry, palate)
+        except FileError as error:
+            return [f"The palate was left out. {error}."]
+        return []
 
     def outlines(self, entry: RecordingEntry) -> Shape:
         """Return the session's palate, and any pharynx wall, in the recording's coordinates."""
@@ -155,61 +168,100 @@ class Recordings:
         with blaming(entry.path):
             return arrange(self.sensors(entry), entry.setup)
 
-    def _add(
+    def _renewed(
+        self, sensors: Sensors, entries: list[RecordingEntry], decisions: Decisions
+    ) -> RecordingEntry | None:
+        """Return the entry that the study has for this file, brought up to date, if it has one."""
+        row = self._row(sensors)
+        for entry in entries:
+            unchanged, lost = entry.fingerprint == row["fingerprint"], not entry.path.exists()
+            if entry.path in sensors.files or (unchanged and lost):
+                if lost or not unchanged:
+                    self._store.update("recording", entry.id, **row)
+                if decisions.coil_options.rate not in (None, entry.rate):
+                    self._store.update("session", entry.session, rate=decisions.coil_options.rate)
+                if decisions.overrides_coils:
+                    self.set_setup(entry, decisions.coil_setup(sensors))
+                return entry
+        return None
+
+    def _session_for(
         self,
         sensors: Sensors,
         rate: float | None,
-        entries: list[RecordingEntry],
         kin: list[RecordingEntry],
+        batch: list[Path],
         decisions: Decisions,
     ) -> int:
-        mark = _fingerprint(sensors)
-        place = stored(sensors.path, self._store.path)
-        row = {"path": place, "fingerprint": mark, "frames": len(sensors.times)}
-        for entry in entries:
-            if entry.path in sensors.files or (
-                entry.fingerprint == mark and not entry.path.exists()
-            ):
-                if entry.fingerprint != mark or not entry.path.exists():
-                    self._store.update("recording", entry.id, **row)
-                if decisions.overrides_coils:
-                    self.set_setup(entry, decisions.coil_setup(sensors))
-                return entry.id
-        if suited := [entry for entry in kin if entry.setup.suits(sensors)]:
-            session = suited[-1].session
-        else:
-            session = self._start_session(sensors.path, decisions.coil_setup(sensors), rate)
+        palate = palate_beside(sensors.path)
+        suited = [e for e in kin if e.setup.suits(sensors)][::-1]
+        suited = [
+            e for e in {e.session: e for e in suited}.values() if palate_beside(e.path) == palate
+        ]
+        if suited and (not decisions.overrides_coils or suited[0].path in batch):
+            return suited[0].session
+        setup = decisions.coil_setup(_liveliest(sensors, batch, rate))
+        for entry in suited:
+            if replace(setup, pose=entry.setup.pose, doubts=entry.setup.doubts) == entry.setup:
+                return entry.session
+        return self._start_session(sensors.path, setup, rate)
+
+    def _insert(self, sensors: Sensors, session: int, entries: list[RecordingEntry]) -> int:
         name = unused_name(sensors.name, {entry.name for entry in entries})
-        added = self._store.insert("recording", session=session, name=name, label="", **row)
+        row = {"session": session, "name": name, "label": "", **self._row(sensors)}
+        added = self._store.insert("recording", **row)
         Tokens(self._store).set(added, (Token(*token) for token in sensors.tokens))
         Tokens(self._store).pick_up(added, sensors.path)
         return added
+
+    def _row(self, sensors: Sensors) -> dict[str, str | int]:
+        place = stored(sensors.path, self._store.path)
+        return {"path": place, "fingerprint": _fingerprint(sensors), "frames": len(sensors.times)}
 
     def _start_session(self, path: Path, setup: Setup, rate: float | None) -> int:
         facts = {"speaker": self._speaker, "name": path.stem, "modality": "ema", "rate": rate}
         return self._store.insert("session", **facts, **_read_with(path, setup))
 
 
+def _liveliest(sensors: Sensors, batch: list[Path], rate: float | None) -> Sensors:
+    """Return the one that moves most among a file and the next few like it.
+
+    A session often starts with a bite plate or a rest, from which coils cannot be told apart.
+    """
+    start = batch.index(sensors.path) + 1
+    candidates = [sensors]
+    for path in batch[start : start + _FILES_COMPARED]:
+        with suppress(FileError):
+            other = read_sensors(path, rate)
+            if (other.format, other.positions.keys()) == (sensors.format, sensors.positions.keys()):
+                candidates.append(other)
+    if sensors.roles is not None:
+        return sensors
+    return max(candidates, key=lambda s: sum(np.nanstd(t, 0).sum() for t in s.glimpse().values()))
+
+
 def _read_with(path: Path, setup: Setup) -> dict[str, str | None]:
     """Return a session's columns that depend on its setup."""
     outlines = None
-    with suppress(FileError):  # Such as a file of other speakers' palates.
+    with suppress(FileError):  # `missed_palate` tells the user.
         if palate := palate_beside(path):
-            outlines = _outlines(palate, setup, path.stem)
+            outlines = _as_json(_outlines(palate, setup, path.stem))
     return {"coil_setup": setup.to_json(), "outlines": outlines}
 
 
-def _outlines(path: PathLike, setup: Setup, recording: str) -> str:
+def _outlines(path: PathLike, setup: Setup, recording: str) -> Shape:
     """Read a system's own palate file as its coils are read, and any other as millimetres."""
     with blaming(path):
         if is_outline(path):
-            shape: Shape = read_palate(path, setup, recording)
-        else:
-            shapes = read_contours(path).millimetres.values()
-            shape = next((each for each in shapes if "hard_palate" in each), {})
-    if not (kept := {name: shape[name].tolist() for name in _OUTLINES if name in shape}):
-        raise FileError(path, "has no hard_palate in millimetres")
-    return json.dumps(kept)
+            return read_palate(path, setup, recording)
+        for shape in read_contours(path).millimetres.values():
+            if "hard_palate" in shape:
+                return {name: shape[name] for name in _OUTLINES if name in shape}
+    raise FileError(path, "has no hard_palate in millimetres")
+
+
+def _as_json(shape: Shape) -> str:
+    return json.dumps({name: points.tolist() for name, points in shape.items()})
 
 
 def _fingerprint(sensors: Sensors) -> str:

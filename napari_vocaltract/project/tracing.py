@@ -33,6 +33,7 @@ class Tracing:
         *,
         pinned: ArrayLike = False,
         confidence: ArrayLike = 1.0,
+        inferred: ArrayLike = False,
         state: State = "traced",
         origin: Origin = "hand",
     ) -> "Tracing":
@@ -41,6 +42,7 @@ class Tracing:
         xy = np.reshape(points, (-1, 2))
         records = np.zeros(len(xy), POINT)
         records["xy"], records["pinned"], records["confidence"] = xy, pinned, confidence
+        records["inferred"] = inferred
         return cls(records, state, origin)
 
     @property
@@ -54,6 +56,10 @@ class Tracing:
     @property
     def confidence(self) -> Floats:
         return self.records["confidence"].astype(float)
+
+    @property
+    def inferred(self) -> Mask:
+        return self.records["inferred"].copy()
 
     def __len__(self) -> int:
         return len(self.records)

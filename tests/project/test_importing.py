@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import napari_vocaltract as vt
 from napari_vocaltract.io.reading import kind_of
@@ -86,6 +87,32 @@ def test_a_sessions_other_files_are_read_like_its_first(blank, tmp_path):
     (second,) = blank.recordings.add([tmp_path / "second.pos"])
     assert second.session == first.session
     assert list(blank.recordings.open(second).coils) == [name for name in names if name]
+
+
+def test_a_session_that_starts_with_a_rest_is_named_from_its_speech(blank, tmp_path):
+    (folder := tmp_path / "session/pos").mkdir(parents=True)
+    ema.ag501(folder / "0001.pos", ema.still(ema.PLACES))
+    ema.ag501(folder / "0002.pos", ema.speech())
+    entries = vt.add_files(blank, [folder.parent])[1]
+    assert [list(blank.recordings.open(entry).coils) for entry in entries] == [list(ema.PLACES)] * 2
+
+
+def test_contours_go_to_the_scan_beside_them_or_where_they_are_sent(blank, samples, tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(samples / "ultrasound/ask_tom.mp4", tmp_path / folder / "rec.mp4")
+    table = shutil.copy(samples / "truth/ultrasound.csv", tmp_path / "b/rec.csv")
+    first, second = vt.add_files(blank, [tmp_path / "a/rec.mp4", tmp_path / "b/rec.mp4", table])[0]
+    assert (blank.is_traced(first), blank.is_traced(second)) == (False, True)
+    vt.add_files(blank, [table], decisions=vt.Decisions(to=first.name))
+    assert blank.is_traced(first)
+
+
+def test_a_recording_far_shorter_than_its_sound_is_doubted(blank, tmp_path):
+    ema.ag501(tmp_path / "cut.pos", ema.speech())
+    soundfile.write(tmp_path / "cut.wav", np.zeros(24000), 8000)
+    vt.add_files(blank, [tmp_path / "cut.pos"], decisions=(decisions := vt.Decisions()))
+    assert "may be cut off" in decisions.notes[-1]
 
 
 def test_an_emu_recording_is_added_once_whichever_files_are_picked(blank, tmp_path):

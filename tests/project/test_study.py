@@ -6,7 +6,8 @@ import pytest
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import distances_to_curve
 from napari_vocaltract.project import results
-from napari_vocaltract.project.opening import add_files, open_paths
+from napari_vocaltract.project.adding import add_files
+from napari_vocaltract.project.opening import open_paths
 
 
 def test_results_go_out_of_date_and_come_back_with_undo(project, study):

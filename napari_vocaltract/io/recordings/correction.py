@@ -63,7 +63,10 @@ def with_bite_plane(
             plate = [name for name in tracks if is_on_bite_plate(setup.coils.get(name) or name)]
             plate = plate or [n for n in tracks if not setup.coils.get(n) and n not in setup.pose]
             if len(plate) not in (2, 3):
-                raise VocalTractError("does not show which sensors are on the plate; name them")
+                raise VocalTractError(
+                    "does not show which sensors are on the plate; name them plate1, plate2 and "
+                    "plate3, or give --plate"
+                )
         chosen = tuple(dict.fromkeys(plate))
         if len(chosen) < 2:
             raise VocalTractError("a bite plate needs at least two sensors")
