@@ -32,12 +32,16 @@ from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
 from .project.exports import export
 from .project.importing import import_contours
+from .project.palate import build_palate, palate_from, write_palate
 from .project.project import Project
 from .project.results import align_study, animate_study, fit_study, place_recording
+from .project.review import Quality, Reel, accept, mark_not_visible
 from .project.sample import create_sample_project, sample_folder
 from .project.snapping import snap_contours
 from .project.study import Study
+from .project.study_tracking import track_study
 from .project.tracing import Tracing
+from .project.tracking import frames_to_trace, track
 from .tracing.snap import snap_curve
 
 __all__ = [
@@ -50,7 +54,9 @@ __all__ = [
     "Decisions",
     "FileError",
     "Project",
+    "Quality",
     "Recording",
+    "Reel",
     "Rigid",
     "Scan",
     "ShapeModel",
@@ -58,6 +64,7 @@ __all__ = [
     "Study",
     "Tracing",
     "VocalTractError",
+    "accept",
     "add_files",
     "align",
     "align_study",
@@ -65,6 +72,7 @@ __all__ = [
     "animate",
     "animate_study",
     "audio_beside",
+    "build_palate",
     "create_sample_project",
     "cut_slice",
     "export",
@@ -72,13 +80,16 @@ __all__ = [
     "find_scans",
     "fit_pca",
     "fit_study",
+    "frames_to_trace",
     "import_contours",
     "infer_setup",
     "labels_beside",
     "load_model",
+    "mark_not_visible",
     "mean_sum_of_distances",
     "open_audio",
     "open_scan",
+    "palate_from",
     "place_recording",
     "read_contours",
     "read_labels",
@@ -94,11 +105,14 @@ __all__ = [
     "snap_tracings",
     "start_from",
     "trace",
+    "track",
+    "track_study",
     "with_bite_plane",
     "with_head_correction",
     "write_animation",
     "write_contours",
     "write_film",
     "write_labels",
+    "write_palate",
     "write_recording",
 ]

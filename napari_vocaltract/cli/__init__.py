@@ -8,7 +8,7 @@ from importlib.metadata import version
 import typer
 from typer.main import get_group
 
-from napari_vocaltract.cli import chain, files, study, window
+from napari_vocaltract.cli import chain, files, study, tracking, window
 from napari_vocaltract.cli.options import new_app
 from napari_vocaltract.errors import VocalTractError
 
@@ -21,9 +21,16 @@ app.command()(window.demo)
 app.command()(files.info)
 app.command()(files.convert)
 app.command()(chain.snap)
+app.command()(tracking.suggest)
+app.command()(tracking.track)
+app.command()(tracking.palate)
 app.command()(chain.normalise)
 app.add_typer(chain.fit, name="fit")
 app.command()(chain.animate)
+study.app.command("track")(tracking.track_in_study)
+study.app.command()(tracking.review)
+study.app.command()(tracking.not_visible)
+study.app.command("palate")(tracking.palate_in_study)
 app.add_typer(study.app, name="study")
 
 

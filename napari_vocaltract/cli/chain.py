@@ -11,7 +11,7 @@ from typer import Argument, Option
 import napari_vocaltract as vt
 from napari_vocaltract.cli import options
 from napari_vocaltract.cli.coils import with_coil_options
-from napari_vocaltract.cli.files import at_offset, contours_in, landed, with_millimetres
+from napari_vocaltract.cli.files import at_offset, contours_in, in_pixels_of, with_millimetres
 from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted, listed
@@ -38,10 +38,7 @@ def snap(
 
     scan = at_offset(vt.open_scan(scan_path), offset)
     check_output(output, [rough, *scan.files])
-    with blaming(rough):
-        strokes = vt.read_contours(rough)
-        if not (strokes.pixels and strokes.numbered and not strokes.pictures):
-            strokes = landed(strokes, scan, mm_per_pixel, facing, modality, (1, 0, 0))
+    strokes = in_pixels_of(scan, rough, mm_per_pixel, facing, modality)
     with blaming(scan_path), progress_bar() as progress:
         snapped = vt.snap_contours(
             scan,

@@ -101,6 +101,17 @@ def contours_in(path: Path, recording: str | None = None) -> "vt.Contours":
         return project.study().contours()
 
 
+def in_pixels_of(
+    scan: "vt.Scan", path: Path, scale: Scale, facing: Facing, modality: Modality
+) -> "vt.Contours":
+    """Read contours that were drawn on this scan, and so need no correction."""
+    with blaming(path):
+        contours = vt.read_contours(path)
+        if contours.pixels and contours.numbered and not (contours.pictures and scan.frame_names):
+            return contours
+        return landed(contours, scan, scale, facing, modality, (1, 0, 0))
+
+
 def landed(
     contours: "vt.Contours",
     scan: "vt.Scan",

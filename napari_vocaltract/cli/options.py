@@ -50,6 +50,9 @@ Offset = Annotated[
     float | None,
     Option("--slice", help="A volume's slice, in mm to the speaker's right of the midline."),
 ]
+ProbeOrigin = Annotated[
+    tuple[float, float] | None, Option(metavar="X Y", help="The fan's apex, in pixels.")
+]
 Method = Annotated[
     Literal["guided", "classic"], Option(help="classic is Xu and Prince's snake with no additions.")
 ]

@@ -33,7 +33,9 @@ RecordingName = Annotated[str | None, Option(help="Its name. By default, the fir
 
 
 @contextmanager
-def _opened(path: Path, speaker: Speaker, tracing_set: TracingSet = None) -> "Iterator[vt.Study]":
+def opened_study(
+    path: Path, speaker: Speaker, tracing_set: TracingSet = None
+) -> "Iterator[vt.Study]":
     with vt.Project(path) as project, blaming(path):
         yield project.study(speaker, tracing_set)
 
@@ -92,13 +94,11 @@ def set_scan(
     ] = None,
     tilt: Annotated[float | None, Option(help="Lean the slice sideways, in degrees.")] = None,
     slab: Annotated[float | None, Option(help="Average over this thickness, in mm.")] = None,
-    probe_origin: Annotated[
-        tuple[float, float] | None, Option(metavar="X Y", help="The fan's apex, in pixels.")
-    ] = None,
+    probe_origin: options.ProbeOrigin = None,
     speaker: Speaker = None,
 ) -> None:
     """Set a scan's label or slice, or its session's scale, facing, modality or probe origin."""
-    with _opened(project, speaker) as study, study.store.editing("Describe scans"):
+    with opened_study(project, speaker) as study, study.store.editing("Describe scans"):
         entry = study.scans.named(scan)
         study.scans.calibrate(entry, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality)
         if label is not None:
@@ -138,7 +138,7 @@ def trace(
     tracing_set: TracingSet = None,
 ) -> None:
     """Trace a curve, label a point, or place an incisor by its biting edge and root."""
-    with _opened(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study:
         vt.trace(study, study.scans.named(scan).site(frame), structure, clicks, snap)
 
 
@@ -154,7 +154,7 @@ def start_from(
     tracing_set: TracingSet = None,
 ) -> None:
     """Start a scan from a finished one."""
-    with _opened(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study:
         site = study.scans.named(scan).site(frame)
         with study.store.editing(f"Start from {source}", site):
             vt.start_from(study, study.scans.named(source).site(source_frame), site)
@@ -172,7 +172,7 @@ def align(
     tracing_set: TracingSet = None,
 ) -> None:
     """Find the head movements. The tracings stay as they are."""
-    with _opened(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study:
         site = study.scans.named(reference).site(frame) if reference else None
         aligned = vt.align_study(study, by, site)
     tell(aligned.notes)
@@ -182,7 +182,7 @@ def align(
 @app.command()
 def fit(project: ProjectFile, speaker: Speaker = None, tracing_set: TracingSet = None) -> None:
     """Build the whole-tract model, aligning first if that is needed."""
-    with _opened(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study:
         fitted = vt.fit_study(study)
     tell(fitted.notes)
     print_model(fitted.model)
@@ -203,7 +203,7 @@ def place(
     from napari_vocaltract.animation.registration import adjusted
     from napari_vocaltract.project import results
 
-    with _opened(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
+    with opened_study(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
         entry, model = study.recordings.named(recording), results.current_model(study)
         guess = results.automatic_placement(study, entry, model)
         vt.place_recording(study, entry, model, adjusted(guess, model.model, rotate, shift))
@@ -223,6 +223,7 @@ def export(
         "model-figure",
         "placement-figure",
         "coils",
+        "palate",
     ],
     output: Output,
     recording: RecordingName = None,
@@ -234,7 +235,7 @@ def export(
     tracing_set: TracingSet = None,
 ) -> None:
     """Write a table, the model, a film or a figure. What is out of date is made afresh."""
-    with _opened(project, speaker, tracing_set) as study, progress_bar() as progress:
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         entry = study.recordings.named(recording) if recording else None
         only = study.scans.named(scan) if scan else None
         tell(

@@ -1,19 +1,21 @@
 """Drawing in napari's viewer. Everything here is given in the picture's pixels, as x and y."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
 
-from napari_vocaltract.geometry.curves import densify
+from napari_vocaltract.geometry.curves import arc_lengths, densify, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines
 from napari_vocaltract.io import palette
+from napari_vocaltract.io.palette import rgb
 
 _SEGMENTS_A_CURVE = 100
+_DASH_GAPS = np.arange(_SEGMENTS_A_CURVE) % 3 > 0
 _GRAB_SCREEN_PIXELS = 9.0
 
 
@@ -24,19 +26,28 @@ class Canvas:
         self.viewer = viewer
         self._scale, self._units = 1.0, "pixel"
         self._extent = np.zeros(2)
-        self.has_picture = False
+        self.has_picture = self.is_held = False
         self._curves: dict[str, Floats] = {}
         self.scan = Backdrop(viewer, "Scan", interpolation2d="linear")
         self.field = Lines(viewer, "Force field", 1.2, vector_style="arrow", opacity=0.7)
         self.ghosts = Lines(viewer, "Other contours", 1.0, opacity=0.6)
         self.scatter = Dots(viewer, "Coil scatter", 3, border_width=0, opacity=0.6)
+        self.palate = Lines(viewer, "Palate", 2.0, opacity=1)
+        self.whiskers = Lines(viewer, "Expected error", 1.5, opacity=0.8)
         self.curves = Lines(viewer, "Contours", 2.0, opacity=1)
         self.points = Dots(viewer, "Points", 8, face_color=palette.YELLOW, border_color="black")
-        self.handles = Dots(viewer, "Handles", 9, border_color="black", border_width=0.12)
+        self.handles = Dots(viewer, "Handles", 8, border_color="black", border_width=0.12)
         self.coils = Dots(
             viewer, "Coils", 16, face_color="transparent", border_color="white", border_width=0.12
         )
-        self._drawings = [self.field, self.ghosts, self.scatter, self.curves]
+        self._drawings = [
+            self.field,
+            self.ghosts,
+            self.scatter,
+            self.palate,
+            self.whiskers,
+            self.curves,
+        ]
         self._drawings += [self.points, self.handles, self.coils]
 
     @property
@@ -57,11 +68,11 @@ class Canvas:
     @contextmanager
     def holding(self) -> Iterator[None]:
         """Keep the picture still while something on it is dragged."""
-        self.viewer.scene.camera.mouse_pan = False
+        self.viewer.scene.camera.mouse_pan, self.is_held = False, True
         try:
             yield
         finally:
-            self.viewer.scene.camera.mouse_pan = True
+            self.viewer.scene.camera.mouse_pan, self.is_held = True, False
 
     def show_picture(
         self, picture: Picture | None, mm_per_pixel: float | None, identity: object
@@ -102,17 +113,24 @@ class Canvas:
             if overlay.exists:
                 self.viewer.layers.remove(overlay.layer)
 
-    def show_shape(self, curves: Shape, points: Shape) -> None:
-        """Draw curves and labelled points in place of the last ones."""
+    def show_shape(
+        self, curves: Shape, points: Shape, inferred: Mapping[str, Mask] | None = None
+    ) -> None:
+        """Draw curves and labelled points in place of the last ones. Inferred parts are dashed."""
         self._curves = dict.fromkeys(self._curves, np.zeros((_SEGMENTS_A_CURVE, 2, 2)))
-        self.update_curves(curves)
+        self.update_curves(curves, inferred)
         self.show_points(points)
 
-    def update_curves(self, curves: Shape) -> None:
+    def update_curves(self, curves: Shape, inferred: Mapping[str, Mask] | None = None) -> None:
         """Redraw some curves, and leave the others. Each structure keeps its run of segments."""
         if curves:
             lines = Splines(list(curves.values())).polylines(_SEGMENTS_A_CURVE + 1)
             self._curves |= zip(curves, map(_segments, self.to_world(lines)), strict=True)
+        for name, marks in (inferred or {}).items():
+            if name in curves and marks.any():
+                knots = arc_lengths(curves[name])
+                along = np.interp(np.linspace(0, knots[-1], _SEGMENTS_A_CURVE), knots, marks)
+                self._curves[name][(along > 0.5) & _DASH_GAPS, 1] = 0
         if self._curves:
             runs = tuple((palette.colour_of(name), _SEGMENTS_A_CURVE) for name in self._curves)
             self.curves.draw(np.concatenate(list(self._curves.values())), runs)
@@ -123,15 +141,31 @@ class Canvas:
     def show_coils(self, coils: Shape) -> None:
         self._show_named(self.coils, coils)
 
-    def show_handles(self, points: Floats, pinned: Mask) -> None:
+    def show_handles(self, points: Floats, pinned: Mask, error_mm: Floats | None = None) -> None:
+        """Draw handles, red if pinned. With errors, colour by those and add whiskers that long."""
+        if error_mm is None or len(points) < 2:
+            self.whiskers.hide()
+        else:
+            reach = normals(points) * error_mm[:, None] / self._scale
+            lines = self.to_world(np.stack([points - reach, 2 * reach], axis=1))
+            self.whiskers.draw(lines, ((palette.WHITE, len(lines)),))
         if not len(points):
             self.handles.hide()
             return
-        colours = [palette.VERMILION if pin else palette.WHITE for pin in pinned]
-        self.handles.draw(self.to_world(points), colours)
+        colours = np.where(pinned[:, None], rgb(palette.VERMILION), rgb(palette.WHITE))
+        shades = colours if error_mm is None else palette.error_shades(error_mm)
+        self.handles.draw(self.to_world(points), shades)
+
+    def show_palate(self, stretches: list[Floats], dashed: bool) -> None:
+        if not stretches:
+            self.palate.hide()
+            return
+        lines = np.concatenate([_segments(self.to_world(part)) for part in stretches])
+        lines[:, 1] *= 0.5 if dashed else 1
+        self.palate.draw(lines, ((palette.SKY, len(lines)),))
 
     def show_markers(self, points: Floats) -> None:
-        self.handles.draw(self.to_world(points), [palette.YELLOW] * len(points))
+        self.handles.draw(self.to_world(points), np.array([rgb(palette.YELLOW)]))
 
     def show_ghosts(self, shapes: Iterable[Shape]) -> None:
         """Draw many shapes thinly. A labelled point becomes a small cross."""
@@ -149,7 +183,8 @@ class Canvas:
 
     def show_scatter(self, coils: Shape) -> None:
         seen = {name: xy[~np.isnan(xy[:, 0])] for name, xy in coils.items()}
-        colours = [palette.colour_of(name) for name, xy in seen.items() for _ in xy]
+        shades = [rgb(palette.colour_of(name)) for name in seen]
+        colours = np.repeat(shades, [len(xy) for xy in seen.values()], axis=0)
         self.scatter.draw(self.to_world(np.concatenate(list(seen.values()))), colours)
 
     def show_arrows(self, places: Floats, vectors: Floats) -> None:

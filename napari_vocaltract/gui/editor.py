@@ -14,7 +14,9 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project import editing
+from napari_vocaltract.project.palate import stored_palate
 from napari_vocaltract.project.tracing import State, Tracing
+from napari_vocaltract.tracing.confidence import error_of
 from napari_vocaltract.tracing.snap import SnapMethod, force_field
 
 Gesture = Generator[None, None, None]
@@ -46,13 +48,18 @@ class Editor:
         if self.current not in self.structures:
             self.current = "tongue"
         shown = self._visible()
-        self._canvas.show_shape(self._of_kind(shown, False), self._of_kind(shown, True))
-        self._draw_handles(self.tracings)
+        inferred = {name: tracing.inferred for name, tracing in shown.items()}
+        self._canvas.show_shape(self._of_kind(shown, False), self._of_kind(shown, True), inferred)
+        palate = stored_palate(study, self._workspace.shown())
+        self._canvas.show_palate(
+            *((palate.stretches(), palate.lower_bound) if palate else ([], False))
+        )
+        self._draw_handles({})
         self._draw_field()
 
     def select(self, name: str) -> None:
         self.current = name
-        self._draw_handles(self.tracings)
+        self._draw_handles({})
         self._draw_field()
         self.selected.emit()
 
@@ -73,7 +80,12 @@ class Editor:
         editing.finish_as_drawn(self._workspace.study, self._workspace.site, self.current)
 
     def clear(self) -> None:
-        self._store(None, f"Clear {self.current}")
+        """Make the structure untraced or, if it is tracked, reject it so that it stays away."""
+        old = self.tracings.get(self.current)
+        if old and old.origin == "tracked":
+            self._store(replace(old, state="rejected"), f"Reject {self.current}")
+        else:
+            self._store(None, f"Clear {self.current}")
 
     def discard_draft(self) -> None:
         if self._state() == "draft":
@@ -122,7 +134,7 @@ class Editor:
         elif (index := self._handle_at(place)) is not None:
             yield from self._drag_point(event, self.tracings[self.current], index, place)
         elif (yield from self._is_click(event)):
-            draft = self.tracings.get(self.current, Tracing.through([], state="draft"))
+            draft = self.tracings[self.current] if state else Tracing.through([], state="draft")
             self._store(draft.with_point_added(len(draft), place), f"Click along {self.current}")
 
     def _grab(self, event: Any, place: Floats) -> Gesture:
@@ -172,6 +184,8 @@ class Editor:
         on_click: Mapping[str, Tracing] | None = None,
     ) -> Gesture:
         name, offset = self.current, tracing.points[index] - grabbed
+        if tracing.origin == "tracked" and len(tracing) > 2:
+            tracing, index = editing.thinned(self._workspace.shown(), tracing, index)
         yield from self._drag(
             event,
             lambda pointer: {name: tracing.with_point_moved(index, pointer + offset)},
@@ -248,7 +262,9 @@ class Editor:
             editing.change(study, site, {self.current: tracing}, action)
 
     def _state(self) -> State | None:
-        return self.tracings[self.current].state if self.current in self.tracings else None
+        """Return the current structure's state. A rejected one is there to be traced anew."""
+        state = self.tracings[self.current].state if self.current in self.tracings else None
+        return None if state == "rejected" else state
 
     def _visible(self, changes: Mapping[str, Tracing] | None = None) -> dict[str, Tracing]:
         tracings = {**self.tracings, **(changes or {})}
@@ -296,7 +312,8 @@ class Editor:
 
     def _draw_handles(self, tracings: Mapping[str, Tracing]) -> None:
         handles = self._handles(tracings)
-        self._canvas.show_handles(handles.points, handles.pinned)
+        errors = error_of(handles.confidence) if handles.origin == "tracked" else None
+        self._canvas.show_handles(handles.points, handles.pinned, errors)
 
     def _draw_field(self) -> None:
         scan = self._workspace.shown()

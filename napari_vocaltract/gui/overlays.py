@@ -140,13 +140,13 @@ class Dots(Overlay):
         self._size = size
         self._named = False
 
-    def draw(self, places: Floats, colours: list[str]) -> None:
-        """Draw unnamed markers. Spare ones lie on the others, so the count can change quickly."""
+    def draw(self, places: Floats, colours: Floats) -> None:
+        """Draw unnamed markers in (n, 3) RGB. Spare ones lie on these, so the count can vary."""
         slots = 64 * (len(places) // 64 + 1)
         if self._prepare(slots):
             self._resize(np.resize(places, (slots, 2)))
         self.layer.data[:] = np.resize(places, (slots, 2))
-        self.layer.face_color[:] = np.resize([_rgba(colour) for colour in colours], (slots, 4))
+        self.layer.face_color[:, :3] = np.resize(colours, (slots, 3)) / 255
         self._redraw()
 
     def draw_named(self, places: Mapping[str, Floats]) -> None:

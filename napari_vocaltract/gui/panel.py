@@ -10,7 +10,7 @@ from typing import Any
 import napari
 import numpy as np
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
-from qtpy.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
+from qtpy.QtWidgets import QScrollArea, QTabBar, QWidget
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
@@ -25,6 +25,7 @@ from napari_vocaltract.gui.steps.model import ModelStep
 from napari_vocaltract.gui.steps.scans import ScansStep
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.steps.trace import TraceStep
+from napari_vocaltract.gui.steps.track import TrackStep
 from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.widgets import Action, Controls, boxed, column, folded, note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
@@ -38,7 +39,7 @@ _GATHERING_MS = 150
 
 
 class Panel(QWidget):
-    """Scans, Trace, Align, Model, Animate and Export, on one project."""
+    """Scans, Trace, Track, Align, Model, Animate and Export, on one project."""
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
@@ -52,11 +53,19 @@ class Panel(QWidget):
         self.scans, self.trace = ScansStep(desk), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
         self.export = ExportStep(desk, lambda: self.animate.entry)
-        self.steps = [self.scans, self.trace, self.align, self.model, self.animate, self.export]
+        self.track = TrackStep(desk, self.trace)
+        self.steps = [
+            self.scans,
+            self.trace,
+            self.track,
+            self.align,
+            self.model,
+            self.animate,
+            self.export,
+        ]
         self.advice, self.message, self._key_list = note(), note(), note()
         self.tabs = unfocused(QTabBar(expanding=True, drawBase=False), "The steps of the work")
         self.tabs.setUsesScrollButtons(False)
-        self._pages = QStackedWidget()
         self._lay_out()
         self._running = self._mouse_is_down = False
         self._waiting: list[Path] = []
@@ -120,7 +129,7 @@ class Panel(QWidget):
             self.message.setStyleSheet(f"border-left: 3px solid {edge}; padding: 3px")
 
     def sizeHint(self) -> QSize:
-        return QSize(360, 700)
+        return QSize(385, 700)
 
     def event(self, event: QEvent) -> bool:
         # napari closes a plugin's dock by taking the widget out of it.
@@ -141,20 +150,20 @@ class Panel(QWidget):
     def _lay_out(self) -> None:
         for step in self.steps:
             self.tabs.addTab(step.title)
-            self._pages.addWidget(step)
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 1px; min-width: 0; margin: 0 1px }")
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.advice.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self.advice.setStyleSheet("font-weight: bold")
         self.message.hide()
-        body = column(self.advice, self._pages, folded("Keys", column(self._key_list)))
-        body.setStretch(1, 1)
+        body = column(self.advice, *self.steps, folded("Keys", column(self._key_list)))
+        for step in self.steps:
+            body.setStretchFactor(step, 1)
         scroll = unfocused(QScrollArea(widgetResizable=True), "")
         scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(boxed(body))
         self.setLayout(column(self.header, self.tabs, scroll, self.message, margin=3))
-        self.setMinimumWidth(350)
+        self.setMinimumWidth(385)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -170,7 +179,9 @@ class Panel(QWidget):
     def _enter(self) -> None:
         self.timeline.stop()
         self.canvas.clear()
-        self._pages.setCurrentWidget(self.step)
+        self.timeline.strip.hide()
+        for step in self.steps:
+            step.setVisible(step is self.step)
         lines = (f"{name}: {key.help}" for name, key in self._keys(self.step).items())
         self._key_list.setText("\n".join([*self.step.gestures, *lines]))
         self.header.scan.setVisible(self.step.shows_each_scan)
@@ -229,7 +240,9 @@ class Panel(QWidget):
     def _zoom_to_tract(self) -> None:
         """Fill the viewer with what is traced here or, failing that, on a picture like it."""
         study, scan = self.workspace.study, self.workspace.shown()
-        alike = (p.site for p in study.traced_pictures() if p.scan.session == scan.session)
+        alike = (
+            p.site for p in study.traced_pictures(by_hand=True) if p.scan.session == scan.session
+        )
         for site in chain([self.workspace.site], alike):
             if len(shape := traced(study.tracings(site))) > 1:
                 self.canvas.look_at(np.vstack([each.points for each in shape.values()]), 0.1)

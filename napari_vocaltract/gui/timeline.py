@@ -8,7 +8,8 @@ from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QSlider, QWidget
 
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.gui.widgets import Controls, note, row, unfocused
+from napari_vocaltract.gui.strip import QualityStrip
+from napari_vocaltract.gui.widgets import Controls, column, note, row, unfocused
 
 _TICK_MS = 16
 _UNTIMED_RATE = 5.0
@@ -27,6 +28,7 @@ class Timeline(QWidget):
         self._timed, self._noun = False, "frame"
         self._show: Callable[[int], object] = lambda index: None
         self._labels: Callable[[int], Iterable[str]] = lambda index: ()
+        self.strip = QualityStrip()
         self.caption = note()
         self.caption.setWordWrap(False)
         self.caption.setFixedWidth(200)
@@ -49,9 +51,16 @@ class Timeline(QWidget):
         )
         self._speed.setFixedWidth(70)
         self.setLayout(
-            row(self.play, self.slider, self.caption, self._position, self._speed, margin=3)
+            row(
+                self.play,
+                column(self.slider, self.strip),
+                self.caption,
+                self._position,
+                self._speed,
+                margin=3,
+            )
         )
-        self.setMaximumHeight(36)
+        self.setMaximumHeight(52)
 
     @property
     def index(self) -> int:

@@ -25,6 +25,8 @@ class Workspace:
     """The project changed, or another study was chosen."""
     moved = Signal()
     """Another picture is on show."""
+    leaving = Signal()
+    """The history is about to be stepped through, or the study to be left: stop background work."""
     opened = Signal(Opening)
     """Files were opened."""
 
@@ -78,6 +80,7 @@ class Workspace:
         self.opened.emit(opening)
 
     def close(self) -> None:
+        self.leaving.emit()
         if self.project:
             self.project.close()
         self.project, self._study, self.scans, self.scan, self.frame = None, None, [], None, 0
@@ -110,16 +113,18 @@ class Workspace:
             self.go_to(self.shown(), self.frame + steps)
 
     def step_traced(self, direction: int) -> None:
-        """Go to the next or the previous traced frame of this scan."""
-        frames = self.study.traced_frames(self.site.view)[::direction]
+        """Go to the next or the previous frame of this scan that a person traced."""
+        frames = self.study.traced_frames(self.site.view, by_hand=True)[::direction]
         ahead = [frame for frame in frames if (frame - self.frame) * direction > 0]
         if ahead:
             self.go_to(self.shown(), ahead[0])
 
     def undo(self) -> Edit | None:
+        self.leaving.emit()
         return self._visit(self.study.store.undo())
 
     def redo(self) -> Edit | None:
+        self.leaving.emit()
         return self._visit(self.study.store.redo())
 
     def _leaves_sample(self, paths: Sequence[Path]) -> bool:

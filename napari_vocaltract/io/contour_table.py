@@ -46,6 +46,10 @@ class Contours:
     """False if the file does not say from which end its curves run."""
     about_apex: bool = False
     """Whether the millimetres are known to be measured from the ultrasound fan's apex."""
+    errors: Shapes = field(default_factory=dict)
+    """Each tracked point's expected error in millimetres."""
+    inferred: Shapes = field(default_factory=dict)
+    """1 for each point that was bridged and not seen, and otherwise 0."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out."""
 
@@ -130,6 +134,8 @@ def parse_contour_table(table: TextTable) -> Contours:
         pictures=of_frames(table.texts("picture")) if "picture" in table else {},
         recordings=of_frames(table.texts(_RECORDING)) if _RECORDING in table else {},
         numbered=_RECORDING not in table,
+        errors=by_frame(table.numbers("error_mm")) if "error_mm" in table else {},
+        inferred=by_frame(np.nan_to_num(table.numbers("inferred"))) if "inferred" in table else {},
     )
 
 
@@ -179,12 +185,15 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
         if source:
             points = np.concatenate([source[frame][name] for frame, name in keys], dtype=float)
             columns[f"x_{unit}"], columns[f"y_{unit}"] = points.T
-    if contours.confidence:
-        values = [
-            contours.confidence.get(frame, {}).get(name, np.full(count, np.nan))
-            for (frame, name), count in zip(keys, counts, strict=True)
-        ]
-        columns["confidence"] = np.concatenate(values, dtype=float)
+    of_points = {
+        "confidence": contours.confidence,
+        "error_mm": contours.errors,
+        "inferred": contours.inferred,
+    }
+    for column, source in of_points.items():
+        if source:
+            values = [source[frame][name] for frame, name in keys]
+            columns[column] = np.concatenate(values).astype(int if column == "inferred" else float)
     notes: dict[str, Mapping] = {
         "time": contours.times,
         "scan": contours.scans,

@@ -2,6 +2,10 @@
 
 from zlib import crc32
 
+import numpy as np
+
+from napari_vocaltract.geometry.types import Floats
+
 # Okabe and Ito's colours, which stay apart for colour-blind eyes; neighbours never share one.
 ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
 BLUE, VERMILION, PURPLE, WHITE = "#0072B2", "#D55E00", "#CC79A7", "#FFFFFF"
@@ -36,6 +40,12 @@ def colour_of(name: str, is_point: bool = False) -> str:
     if is_point:
         return YELLOW
     return _COLOURS.get(name) or _OTHERS[crc32(name.encode()) % len(_OTHERS)]
+
+
+def error_shades(error_mm: Floats) -> Floats:
+    """Return (n, 3) RGB from 0 to 255: blue up to 0.5 mm, yellow at 1.25, and red from 2."""
+    shades = np.array([rgb(BLUE), rgb(YELLOW), rgb(VERMILION)])
+    return np.column_stack([np.interp(error_mm, (0.5, 1.25, 2.0), shade) for shade in shades.T])
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

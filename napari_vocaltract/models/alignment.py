@@ -39,7 +39,9 @@ class Alignment:
 
     def apply(self, shapes: Shapes) -> Shapes:
         """Return the aligned frames. The given shapes are not changed."""
-        return {frame: movement.move(shapes[frame]) for frame, movement in self.movements.items()}
+        return {
+            f: self.movements[f].move(shape) for f, shape in shapes.items() if f in self.movements
+        }
 
 
 @dataclass(frozen=True)

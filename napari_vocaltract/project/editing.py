@@ -26,6 +26,7 @@ from napari_vocaltract.wording import listed
 
 _HANDLE_TOLERANCE_MM = 0.2
 _HANDLE_TOLERANCE_PIXELS = 0.15
+_THINNING_MM = 0.4
 _RIDING_ON_THE_JAW = ("lower_incisor", "LI")
 
 Tracings = Mapping[str, Tracing]
@@ -48,7 +49,11 @@ def with_points_on_contours(
 
 
 def change(study: Study, site: Site, changes: Tracings, action: str = "Trace") -> None:
-    """Store changed tracings, and keep sliding points on their contours."""
+    """Store what a person has changed, and keep sliding points on their contours."""
+    changes = {
+        name: replace(tracing, origin="hand") if tracing.origin == "tracked" else tracing
+        for name, tracing in changes.items()
+    }
     settled = with_points_on_contours(changes, study.tracings(site), study.structures())
     study.set_tracings(site, settled, action)
 
@@ -59,6 +64,16 @@ def template(scan: ScanEntry, structure: Structure, edge: Floats, root: Floats |
     towards = np.array(structure.heading) if root is None else calibration.to_mm(root - edge)
     outline = incisor_outline(structure.name, calibration.to_mm(edge), towards)
     return Tracing.through(calibration.to_pixels(outline), pinned=True)
+
+
+def thinned(scan: ScanEntry, tracing: Tracing, index: int) -> tuple[Tracing, int]:
+    """Return a tracked curve with few handles, so that dragging one bends a whole stretch.
+
+    The point at `index` is among them, and its new index is returned too.
+    """
+    tolerance = _THINNING_MM / scan.calibration().mm_per_pixel
+    kept = choose_handles(tracing.points, np.arange(len(tracing)) == index, tolerance)
+    return replace(tracing, records=tracing.records[kept]), int(np.searchsorted(kept, index))
 
 
 def trace(study: Study, site: Site, name: str, points: ArrayLike, snap: bool = True) -> None:
@@ -124,7 +139,10 @@ def snap_tracings(
         tolerance = max(_HANDLE_TOLERANCE_MM / scan.mm_per_pixel, _HANDLE_TOLERANCE_PIXELS)
         keep = choose_handles(found.points, found.pinned, tolerance)
         new = Tracing.through(
-            found.points[keep], pinned=found.pinned[keep], confidence=found.confidence[keep]
+            found.points[keep],
+            pinned=found.pinned[keep],
+            confidence=found.confidence[keep],
+            inferred=found.inferred[keep],
         )
         changes |= _followers(name, old.points, new.points, traced(tracings), structures)
         changes[name] = new
@@ -138,7 +156,8 @@ def start_from(study: Study, source: Site, target: Site) -> None:
     pinned, because bone keeps its shape; all else loses its pins.
     """
     here, there = study.scan_at(target), study.scan_at(source)
-    originals, present = traced(study.tracings(source)), study.tracings(target)
+    originals = traced(study.tracings(source))
+    present = {name: t for name, t in study.tracings(target).items() if t.origin != "tracked"}
     if not originals.keys() - present.keys():
         raise VocalTractError(f"{there.title(source.frame)} has nothing that this picture lacks")
     ours, theirs = here.calibration(), there.calibration()

@@ -12,6 +12,7 @@ from napari_vocaltract.io.model_file import save_model
 from napari_vocaltract.io.output import check_output
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results
+from napari_vocaltract.project.palate import stored_palate, write_palate
 from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
@@ -28,6 +29,7 @@ Export = Literal[
     "model-figure",
     "placement-figure",
     "coils",
+    "palate",
 ]
 
 
@@ -52,6 +54,12 @@ def export(
     notes: list[str] = []
     if what == "tracings":
         return write_contours(path, study.contours(scan), contour_format)
+    if what == "palate":
+        palates = (stored_palate(study, each) for each in ([scan] if scan else study.scans.all()))
+        if (palate := next(filter(None, palates), None)) is None:
+            raise VocalTractError("no palate has been built from tracked tongues yet")
+        write_palate(path, palate)
+        return []
     if what == "coils":
         write_recording(path, study.recordings.open(recording or study.recordings.named(None)))
         return []

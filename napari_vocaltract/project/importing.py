@@ -74,7 +74,7 @@ def _store(
             for frame, shape in contours.pixels.items()
         }
         clashes = sum(
-            name in new and old != new[name]
+            name in new and old != new[name] and old.origin != "tracked"
             for site, new in changes.items()
             for name, old in study.tracings(site).items()
         )

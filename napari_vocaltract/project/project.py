@@ -93,7 +93,7 @@ class Project:
     def last_speaker(self) -> str:
         """Return the speaker whose contours were changed last."""
         query = """SELECT name FROM speaker LEFT JOIN revision ON revision.speaker = speaker.id
-            ORDER BY last_edit DESC, speaker.id"""
+            ORDER BY revision.id DESC, speaker.id"""
         return self.store.rows(query)[0]["name"]
 
     def metadata(self, level: Level, row: int) -> dict[str, Any]:

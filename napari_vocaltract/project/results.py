@@ -1,7 +1,7 @@
 """A study's alignment, model and placed recordings, and whether they are up to date."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any, Literal
 
@@ -26,7 +26,7 @@ from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.store import Site
-from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.study import Study, TracedPicture
 from napari_vocaltract.wording import listed
 
 Kind = Literal["alignment", "model", "filter"]
@@ -241,11 +241,12 @@ def animate_study(
         )
 
 
-def contours_in_millimetres(study: Study) -> Contours:
-    """Return the study's contours, or name a scan whose scale or facing is not known."""
-    for picture in study.traced_pictures():
+def contours_in_millimetres(study: Study, pictures: Sequence[TracedPicture] = ()) -> Contours:
+    """Return these or all pictures' contours, or name a scan whose scale or facing is not known."""
+    pictures = pictures or study.traced_pictures()
+    for picture in pictures:
         picture.scan.calibration()
-    return study.contours()
+    return study.contours_of(pictures)
 
 
 def _model_inputs(study: Study) -> str:

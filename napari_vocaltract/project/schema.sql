@@ -22,8 +22,11 @@ CREATE TABLE session (
     rate REAL,
     -- JSON: the coil map, axes, unit, head correction and bite plane.
     coil_setup TEXT,
-    -- JSON: the palate and pharynx wall in the coils' millimetres, as lists of points by name.
+    -- JSON: the palate and pharynx wall as lists of points by name, in the coils' millimetres or the
+    -- scans' pixels. NaN marks a gap.
     outlines TEXT,
+    -- Whether the true palate may lie higher.
+    lower_bound INTEGER NOT NULL DEFAULT 0,
     metadata TEXT NOT NULL DEFAULT '{}'
 );
 
@@ -84,8 +87,13 @@ CREATE TABLE tracing (
     -- Packed little-endian records: x and y in the view's pixels (float64), confidence (float32),
     -- pinned and inferred (a byte each).
     points BLOB NOT NULL,
+    -- If it is tracked: its mean expected error, and a digest of the traced frames it came from.
+    error_mm REAL,
+    made_from INTEGER,
     UNIQUE (view, tracing_set, frame, structure)
 );
+
+CREATE INDEX tracings_by_people ON tracing (view, tracing_set, frame) WHERE origin != 'tracked';
 
 -- A labelled interval of a recording, in seconds.
 CREATE TABLE token (
@@ -112,12 +120,11 @@ CREATE TABLE transform (
     UNIQUE (source, target)
 );
 
--- The last edit that changed a speaker's contours in one set or, with no set, in all of them.
+-- Gets a new id whenever a speaker's contours change in one set or, with no set, in all of them.
 CREATE TABLE revision (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     speaker INTEGER NOT NULL REFERENCES speaker,
-    tracing_set INTEGER REFERENCES tracing_set,
-    last_edit INTEGER NOT NULL
+    tracing_set INTEGER REFERENCES tracing_set
 );
 
 -- An alignment, a model or the animation's settings, with the inputs that it was made from.

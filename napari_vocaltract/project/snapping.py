@@ -14,6 +14,18 @@ from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.tracing.snap import SnapMethod, snap_curve
 
 
+def scale_and_modality(
+    scan: Scan, mm_per_pixel: float | None, modality: Modality | None
+) -> tuple[float, Modality]:
+    """Return what is given or else what the scan says, and never a guess."""
+    scale = scan.mm_per_pixel if mm_per_pixel is None else checked_scale(mm_per_pixel)
+    if scale is None:
+        raise FileError(scan.path, "does not say its scale; give --mm-per-pixel")
+    if (modality := modality or scan.modality) is None:
+        raise FileError(scan.path, "does not say what made it; give --modality mri or ultrasound")
+    return scale, modality
+
+
 def snap_contours(
     scan: Scan,
     rough: Contours,
@@ -29,12 +41,8 @@ def snap_contours(
     What is given overrides what the scan says. With a facing, the result has millimetres too, and
     the built-in structures run their usual way.
     """
-    scale = scan.mm_per_pixel if mm_per_pixel is None else checked_scale(mm_per_pixel)
-    modality, facing = modality or scan.modality, facing or scan.facing
-    if scale is None:
-        raise FileError(scan.path, "does not say its scale; give --mm-per-pixel")
-    if modality is None:
-        raise FileError(scan.path, "does not say what made it; give --modality mri or ultrasound")
+    scale, modality = scale_and_modality(scan, mm_per_pixel, modality)
+    facing = facing or scan.facing
     pixels: dict[int, dict[str, Floats]] = {frame: {} for frame in sorted(rough.pixels)}
     confidence: dict[int, dict[str, Floats]] = {frame: {} for frame in pixels}
     for done, frame in enumerate(pixels):
@@ -52,5 +60,13 @@ def snap_contours(
                 points, sure = found.points[::step], found.confidence[::step]
             pixels[frame][name], confidence[frame][name] = points, sure
     times = rough.times if scan.times is None else {f: float(scan.times[f]) for f in pixels}
-    snapped = replace(rough, pixels=pixels, millimetres={}, confidence=confidence, times=times)
+    snapped = replace(
+        rough,
+        pixels=pixels,
+        millimetres={},
+        confidence=confidence,
+        errors={},
+        inferred={},
+        times=times,
+    )
     return snapped.calibrated(Calibration(scale, facing)) if facing else snapped

@@ -1,7 +1,7 @@
 """The project file: transactions that are on disk at once and can be undone."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
@@ -50,6 +50,8 @@ class Store:
         if not is_project(checked_file(path)):
             raise FileError(path, "is not a project")
         self._edit = 0
+        self.last_site: Site | None = None
+        """The picture to which the latest change was confined, if it was."""
         with _explaining(self.path):
             self._connection = sqlite3.connect(self.path, isolation_level=None)
         try:
@@ -90,6 +92,15 @@ class Store:
         with _explaining(self.path):
             return self._connection.execute(query, values).fetchall()
 
+    def many(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
+        with _explaining(self.path):
+            self._connection.executemany(query, rows)
+
+    @property
+    def current_edit(self) -> int:
+        """The id of the edit under way, or 0."""
+        return self._edit
+
     def find(self, table: str, **key: Any) -> sqlite3.Row | None:
         return next(iter(self.rows(f"SELECT * FROM {table} {_where(key)}", *key.values())), None)
 
@@ -112,19 +123,25 @@ class Store:
         self.insert(table, **key, **values)
 
     @contextmanager
-    def editing(self, name: str, site: Site | None = None) -> Iterator[None]:
+    def editing(
+        self, name: str, site: Site | None = None, resuming: int | None = None
+    ) -> Iterator[None]:
         """Make all changes in the block one undo step, or none if it raises.
 
-        A block inside another joins it.
+        A block inside another joins it. So does one that is `resuming` the latest step.
         """
         if self._edit:
             yield
             return
-        with self._transaction():
+        with self._transaction(site):
             for table in _TABLES:
                 self.rows(f"DELETE FROM other_{table} WHERE edit IN {_UNDONE_EDITS}")
             self.delete("edit", undone=1)
-            self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
+            latest = self.next_undo()
+            if latest and latest.id == resuming:
+                self._edit = latest.id
+            else:
+                self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
             changes = self._connection.total_changes
             yield
             if self._connection.total_changes == changes:
@@ -132,7 +149,7 @@ class Store:
 
     def revise(self, speaker: int, tracing_set: int | None = None) -> None:
         """Record that the current edit changes a speaker's contours, which outdates results."""
-        self.put("revision", {"speaker": speaker, "tracing_set": tracing_set}, last_edit=self._edit)
+        self.put("revision", {"speaker": speaker, "tracing_set": tracing_set})
 
     def next_undo(self) -> Edit | None:
         return self._first_edit("undone = 0 ORDER BY id DESC")
@@ -202,7 +219,8 @@ class Store:
                 )
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transaction(self, site: Site | None = None) -> Iterator[None]:
+        self.last_site = site
         self.rows("BEGIN IMMEDIATE")
         try:
             self.rows("PRAGMA defer_foreign_keys = ON")

@@ -1,6 +1,6 @@
 """One speaker's scans and recordings, under one tracing set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
@@ -10,13 +10,13 @@ import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
 from napari_vocaltract.errors import FileError, VocalTractError
-from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.project.recordings import Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
 from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing
+from napari_vocaltract.tracing.confidence import error_of
 from napari_vocaltract.wording import new_name
 
 _TRACED = """FROM session JOIN recording ON recording.session = session.id
@@ -53,9 +53,7 @@ class Study:
     @property
     def revision(self) -> int:
         """Changes whenever the contours do, and changes back on undo."""
-        query = (
-            "SELECT MAX(last_edit) FROM revision WHERE speaker = ? AND IFNULL(tracing_set = ?, 1)"
-        )
+        query = "SELECT MAX(id) FROM revision WHERE speaker = ? AND IFNULL(tracing_set = ?, 1)"
         return self.store.rows(query, self.speaker, self.tracing_set)[0][0] or 0
 
     def structures(self) -> dict[str, Structure]:
@@ -127,6 +125,8 @@ class Study:
                 if new is not None:
                     _check(self.structure(name), new, scan)
                     points = new.records.tobytes()
+                    tracked = new.origin == "tracked"
+                    key["error_mm"] = float(error_of(new.confidence).mean()) if tracked else None
                     self.store.insert(
                         "tracing", **key, state=new.state, origin=new.origin, points=points
                     )
@@ -134,9 +134,10 @@ class Study:
             if any(each is not None and each.state == "traced" for each in touched):
                 self.store.revise(self.speaker, self.tracing_set)
 
-    def traced_frames(self, view: int) -> list[int]:
-        query = """SELECT DISTINCT frame FROM tracing
-            WHERE view = ? AND tracing_set = ? AND state = 'traced' ORDER BY frame"""
+    def traced_frames(self, view: int, by_hand: bool = False) -> list[int]:
+        """Return the frames that have a tracing; with `by_hand`, one that is not tracked."""
+        query = f"""SELECT DISTINCT frame FROM tracing WHERE view = ? AND tracing_set = ?
+            AND state = 'traced' {"AND origin != 'tracked'" * by_hand} ORDER BY frame"""
         return [row[0] for row in self.store.rows(query, view, self.tracing_set)]
 
     def is_traced(self, scan: ScanEntry) -> bool:
@@ -167,14 +168,16 @@ class Study:
         starts = accumulate((scan.frames for scan in scans), initial=0)
         return list(zip(scans, starts, strict=False))
 
-    def traced_pictures(self) -> list[TracedPicture]:
+    def traced_pictures(self, by_hand: bool = False) -> list[TracedPicture]:
         """Return the traced pictures. A volume counts once, in the slice that has most tracings;
         of equals, in the one on show."""
         pictures = []
         for scan, first in self.first_numbers():
             views = [scan, *self.scans.views(scan)] if scan.plane else [scan]
             view = max(views, key=self._tracing_count) if len(views) > 2 else scan
-            pictures += [TracedPicture(first + f, view, f) for f in self.traced_frames(view.view)]
+            pictures += [
+                TracedPicture(first + f, view, f) for f in self.traced_frames(view.view, by_hand)
+            ]
         return pictures
 
     def _tracing_count(self, scan: ScanEntry) -> int:
@@ -195,31 +198,36 @@ class Study:
 
         With a `scan`, return only its tracings, under its own frame numbers.
         """
-        pictures = {picture.number: picture for picture in self.traced_pictures()}
-        if scan:
-            frames = self.traced_frames(scan.view)
-            pictures = {frame: TracedPicture(frame, scan, frame) for frame in frames}
+        if scan is None:
+            return self.contours_of(self.traced_pictures())
+        pictures = [TracedPicture(frame, scan, frame) for frame in self.traced_frames(scan.view)]
+        names = self.scans.open(scan).frame_names or ()
+        return replace(self.contours_of(pictures), pictures=dict(enumerate(names)))
+
+    def contours_of(self, chosen: Sequence[TracedPicture]) -> Contours:
+        pictures = {picture.number: picture for picture in chosen}
         if not pictures:
             raise VocalTractError("nothing is traced yet")
         structures = self.structures()
-        pixels: dict[int, dict[str, Floats]] = {number: {} for number in pictures}
-        confidence: dict[int, dict[str, Floats]] = {number: {} for number in pictures}
+        tracings: dict[int, dict[str, Tracing]] = {number: {} for number in pictures}
         for number, picture in pictures.items():
             stored = self.tracings(picture.site)
             for name, structure in structures.items():
                 if (tracing := stored.get(name)) and tracing.state == "traced":
-                    if structure.runs_backwards(tracing.points, picture.scan.facing):
-                        tracing = tracing.reversed()
-                    pixels[number][name], confidence[number][name] = (
-                        tracing.points,
-                        tracing.confidence,
-                    )
+                    backwards = structure.runs_backwards(tracing.points, picture.scan.facing)
+                    tracings[number][name] = tracing.reversed() if backwards else tracing
+        pixels, confidence, inferred = (
+            {
+                number: {name: getattr(t, part) for name, t in held.items()}
+                for number, held in tracings.items()
+            }
+            for part in ("points", "confidence", "inferred")
+        )
         millimetres = {}
         if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
             millimetres = {
                 n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()
             }
-        names = self.scans.open(scan).frame_names if scan else None
         return Contours(
             pixels,
             millimetres,
@@ -227,7 +235,7 @@ class Study:
             self._times(pictures.values()),
             scans={number: picture.scan.name for number, picture in pictures.items()},
             scan_frames={number: picture.frame for number, picture in pictures.items()},
-            pictures={number: names[number] for number in pictures} if names else {},
+            inferred=inferred,
             labels={number: picture.scan.label for number, picture in pictures.items()},
         )
 

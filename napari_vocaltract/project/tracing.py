@@ -61,6 +61,11 @@ class Tracing:
     def inferred(self) -> Mask:
         return self.records["inferred"].copy()
 
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether a person traced it, here or elsewhere, so that tracking learns from it."""
+        return self.state == "traced" and self.origin != "tracked"
+
     def __len__(self) -> int:
         return len(self.records)
 

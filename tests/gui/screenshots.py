@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import napari
 
+import napari_vocaltract as vt
 from napari_vocaltract.gui.plugin import open_panel
 from napari_vocaltract.project.sample import library_sample
 from tests.gui.user import User
@@ -32,6 +33,19 @@ def main():
     user.tab(panel.animate)
     user.key("H")
     user.screenshot(IMAGES / "place.png")
+
+    panel.workspace.close()
+    panel.open([vt.sample_folder() / "ultrasound"])
+    study, film = panel.workspace.study, panel.workspace.scan
+    study.scans.calibrate(film, mm_per_pixel=0.45, facing="right", modality="ultrasound")
+    truth = vt.read_contours(vt.sample_folder() / "truth/ultrasound.csv").pixels
+    for frame in (24, 100, 160):
+        vt.trace(study, film.site(frame), "tongue", vt.resample(truth[frame]["tongue"], 8))
+    user.tab(panel.track)
+    user.key("R")
+    user.wait_until(lambda: panel.track.background is None)
+    user.key("D")
+    user.screenshot(IMAGES / "track.png")
     user.close()
 
 

@@ -157,7 +157,7 @@ def test_the_whole_chain(new_user, answer, samples, study, tmp_path):
     again.wait_until(lambda: again.panel.workspace.project)
     again.tab(again.panel.animate)
     assert np.array_equal(again.panel.animate.scene.animation.weights, weights)
-    assert all(step.is_done() for step in again.panel.steps[:5])
+    assert all(step.is_done() for step in (again.panel.trace, again.panel.align, again.panel.model))
 
 
 def test_a_video_asks_for_its_scale(user, answer, samples):

@@ -4,6 +4,7 @@ from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, column, form, note, row
 from napari_vocaltract.models.alignment import Residual
 from napari_vocaltract.project import results
+from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.wording import counted
 
@@ -74,7 +75,9 @@ class AlignStep(Step):
     def refresh(self) -> None:
         study = self.workspace.study
         self._aligned = aligned = results.stored_alignment(study)
-        pictures = {picture.site: picture for picture in study.traced_pictures()}
+        everything = study.traced_pictures()
+        pictures = {p.site: p for p in study.traced_pictures(by_hand=True) or everything[:1]}
+        pictures |= {p.site: p for p in everything if aligned and p.site == aligned.reference}
         home = pictures.get(aligned.reference) if aligned else None
         self.reference.offer((picture.title, site) for site, picture in pictures.items())
         self.reference.setPlaceholderText("The first that can serve")
@@ -86,11 +89,12 @@ class AlignStep(Step):
         home = home or next(iter(pictures.values()))
         self.desk.timeline.release()
         self.show_site(home.site, home.scan.mm_per_pixel)
-        shapes = results.contours_in_millimetres(study).millimetres
+        shapes = results.contours_in_millimetres(
+            study, spread(everything, _MOST_OVERLAID)
+        ).millimetres
         if aligned and aligned.up_to_date and not self.before.isChecked():
             shapes = aligned.alignment.apply(shapes)
-        some = list(shapes.values())[:: -(-len(shapes) // _MOST_OVERLAID)]
-        self.canvas.show_ghosts(map(home.scan.calibration().shape_to_pixels, some))
+        self.canvas.show_ghosts(map(home.scan.calibration().shape_to_pixels, shapes.values()))
 
     def keys(self) -> dict[str, Key]:
         return {"Enter": Key("align", self._align), "B": Key("before or after", self.before.click)}

@@ -39,6 +39,7 @@ _PRODUCTS = {
     "This scan's tracings…": _Product(
         "tracings", "Also for other programs", ";;".join(_CONTOUR_KINDS), 1, of_one_scan=True
     ),
+    "Palate…": _Product("palate", "As built under Track", _TABLE, 2, of_one_scan=True),
     "Aligned tracings…": _Product("aligned", "With head movement removed, in mm", _TABLE, 2),
     "Alignment figure…": _Product("alignment-figure", "All scans, before and after", _FIGURE, 2),
     "Model…": _Product("model", "For `vocaltract animate` and Python", "Model (*.model)", 2),

@@ -21,7 +21,14 @@ from napari_vocaltract.project.store import Site
 from napari_vocaltract.tracing.snap import SnapMethod
 from napari_vocaltract.wording import listed
 
-_MARKS = {None: "○", "draft": "…", "traced": "✓", "not visible": "✕", "rejected": "✕"}
+_MARKS = {
+    None: "○",
+    "draft": "…",
+    "traced": "✓",
+    "tracked": "≈",
+    "not visible": "✕",
+    "rejected": "✕",
+}
 _MOST_IN_MENU = 60
 
 
@@ -39,7 +46,9 @@ class TraceStep(Step):
         controls, editor = self.controls, Editor(self.workspace, self.canvas)
         self.editor = editor
         editor.selected.connect(self._show_selection)
-        self.checklist = Checklist("What to trace (↑ and ↓). ✓ traced, … begun, ✕ not visible")
+        self.checklist = Checklist(
+            "What to trace (↑ and ↓). ✓ traced, ≈ tracked, … begun, ✕ not visible"
+        )
         self.checklist.pressed.connect(
             lambda at: controls.run(partial(editor.select, list(editor.structures)[at.row()]))
         )
@@ -107,7 +116,10 @@ class TraceStep(Step):
     def refresh(self) -> None:
         self.show_scan()
         self.editor.reload()
-        states = {name: tracing.state for name, tracing in self.editor.tracings.items()}
+        states = {
+            name: tracing.origin if tracing.origin == "tracked" else tracing.state
+            for name, tracing in self.editor.tracings.items()
+        }
         self.checklist.fill(
             [f"{_MARKS[states.get(name)]}  {s.title}" for name, s in self.editor.structures.items()]
         )
@@ -170,7 +182,9 @@ class TraceStep(Step):
             for view in study.scans.views(scan)
             if view.slice and view != scan and site.frame in study.traced_frames(view.view)
         ]
-        pictures = [picture for picture in study.traced_pictures() if picture.number != here]
+        pictures = [
+            picture for picture in study.traced_pictures(by_hand=True) if picture.number != here
+        ]
         pictures.sort(key=lambda picture: (picture.scan.id != scan.id, abs(picture.number - here)))
         if not slices and not pictures:
             raise VocalTractError("no other picture is traced yet")

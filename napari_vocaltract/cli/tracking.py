@@ -1,0 +1,159 @@
+"""Commands that track, on files and on a project."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import napari_vocaltract as vt
+from napari_vocaltract.cli import options
+from napari_vocaltract.cli.files import at_offset, contours_in, in_pixels_of
+from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.study import ProjectFile, ScanName, Speaker, TracingSet, opened_study
+from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.wording import counted
+
+ScanFile = Annotated[Path, Argument(metavar="SCAN")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Processes. By default, one a core.")]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS", help="A Dask scheduler, whose workers see the scan at the same path."
+    ),
+]
+Count = Annotated[int, Option(min=1, max=100, help="How many.")]
+Swallow = Annotated[
+    tuple[int, int] | None,
+    Option(metavar="FIRST LAST", help="A swallow's frames. Without, the result is a lower bound."),
+]
+
+
+def track(
+    scan_path: ScanFile,
+    keys: Annotated[Path, Argument(metavar="KEYS")],
+    output: Output,
+    modality: Modality = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    offset: options.Offset = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Trace every frame from the traced ones, with a confidence for each point."""
+    from napari_vocaltract.io.output import check_output
+
+    scan = at_offset(vt.open_scan(scan_path), offset)
+    check_output(output, [keys, *scan.files])
+    traced = in_pixels_of(scan, keys, mm_per_pixel, facing, modality)
+    with blaming(scan_path), progress_bar() as progress:
+        tracked = vt.track(
+            scan,
+            traced,
+            mm_per_pixel=mm_per_pixel,
+            modality=modality,
+            facing=facing,
+            workers=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    tell(vt.write_contours(output, tracked))
+
+
+def suggest(scan_path: ScanFile, count: Count = 5) -> None:
+    """Print the frames that it pays most to trace first."""
+    with progress_bar() as progress:
+        typer.echo(" ".join(map(str, vt.frames_to_trace(vt.open_scan(scan_path), count, progress))))
+
+
+def palate(
+    file: Annotated[Path, Argument(metavar="CONTOURS")],
+    output: Output,
+    swallow: Swallow = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    probe_origin: options.ProbeOrigin = None,
+) -> None:
+    """Build the palate from the upper envelope of tracked tongues."""
+    from napari_vocaltract.io.output import check_output
+
+    check_output(output, [file])
+    if mm_per_pixel is None or facing is None:
+        raise FileError(file, "a palate needs --mm-per-pixel and --facing")
+    with blaming(file):
+        calibration = vt.Calibration(mm_per_pixel, facing)
+        found = vt.palate_from(contours_in(file), calibration, _stretch(swallow), probe_origin)
+    vt.write_palate(output, found)
+
+
+def track_in_study(
+    project: ProjectFile,
+    scan: ScanName,
+    all_scans: Annotated[bool, Option("--all", help="Also the speaker's like scans.")] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Track a scan from all that is traced on its like. Run it again to resume or to improve."""
+    from napari_vocaltract.project.study_tracking import like_scans
+
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
+        entry = study.scans.named(scan)
+        scans = like_scans(study, entry) if all_scans else [entry]
+        frames = vt.track_study(study, scans, jobs, scheduler, progress)
+    typer.echo(f"Tracked {counted(frames, 'picture')}.")
+
+
+def review(
+    project: ProjectFile,
+    scan: ScanName,
+    count: Count = 5,
+    accept: Annotated[int | None, Option(metavar="FRAME", help="First vouch for this one.")] = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """List the most doubtful pictures or, if none is tracked, those to trace first."""
+    from napari_vocaltract.project.review import titles
+
+    with opened_study(project, speaker, tracing_set) as study:
+        entry = study.scans.named(scan)
+        if accept is not None:
+            vt.accept(study, entry.site(accept))
+        quality = vt.Quality(study, vt.Reel.around(study, entry))
+        doubtful = quality.most_doubtful(count)
+        chosen = doubtful or quality.suggest(count)
+    for index, title in zip(chosen, titles(quality.reel, chosen), strict=True):
+        typer.echo(f"{title}: {quality.error_mm[index]:.2f} mm" if doubtful else title)
+
+
+def not_visible(
+    project: ProjectFile,
+    scan: ScanName,
+    first: int,
+    last: int,
+    structure: str = "tongue",
+    undo: Annotated[bool, Option("--visible", help="Take the mark away.")] = False,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Mark a stretch of frames in which a structure cannot be seen."""
+    with opened_study(project, speaker, tracing_set) as study:
+        frames = range(first, last + 1)
+        vt.mark_not_visible(study, study.scans.named(scan), frames, structure, hidden=not undo)
+
+
+def palate_in_study(
+    project: ProjectFile,
+    scan: ScanName,
+    swallow: Swallow = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Give a scan's session its palate, from a swallow or from all its tracked tongues."""
+    with opened_study(project, speaker, tracing_set) as study:
+        vt.build_palate(study, study.scans.named(scan), _stretch(swallow))
+
+
+def _stretch(frames: Swallow) -> range | None:
+    return range(frames[0], frames[1] + 1) if frames else None

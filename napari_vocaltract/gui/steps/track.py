@@ -1,0 +1,275 @@
+"""Track the other pictures from the traced ones, and review the result."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from qtpy.QtWidgets import QProgressBar
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.gui.background import BackgroundRun
+from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.steps.trace import TraceStep
+from napari_vocaltract.gui.widgets import boxed, column, form, note, row
+from napari_vocaltract.project import review
+from napari_vocaltract.project.palate import build_palate
+from napari_vocaltract.project.study_tracking import TrackingRun, like_scans
+from napari_vocaltract.wording import counted, listed
+
+_SUGGESTED = 5
+
+
+class TrackStep(Step):
+    """The picture is edited here as on the Trace page, with the same mouse and keys."""
+
+    title = "Track"
+    gestures = TraceStep.gestures
+
+    def __init__(self, desk: Desk, trace: TraceStep) -> None:
+        super().__init__(desk)
+        self._trace, self.editor = trace, trace.editor
+        self.background: BackgroundRun | None = None
+        self._quality: review.Quality | None = None
+        self._stored: range | None = None
+        self._suggested: list[int] = []
+        controls, button = self.controls, self.controls.button
+        self.start = button("Track", "Trace the rest from what is traced (R)", self._toggle)
+        self.all_scans = controls.check(
+            "All like scans",
+            "Track this speaker's other scans of the same kind too",
+            lambda _: None,
+        )
+        self._progress = QProgressBar()
+        self._progress.hide()
+        self.structure = controls.choice("The structure to correct", self.editor.select)
+        self.editor.selected.connect(lambda: self.structure.choose(self.editor.current))
+        self._here = note()
+        self.stretch = [
+            controls.number(tip, lambda _: None, (0, 0), decimals=0, step=1)
+            for tip in ("The first frame; [ takes the one on show", "The last frame; ] likewise")
+        ]
+        hide, show = (partial(self._mark, hidden) for hidden in (True, False))
+        self._film = boxed(
+            column(
+                form(("Frames", row(*self.stretch))),
+                row(
+                    button("Not visible", "The structure cannot be seen in these frames", hide),
+                    button("Visible again", "Let tracking fill these frames again", show),
+                ),
+                row(
+                    button(
+                        "Palate from swallow", "These frames are a swallow", self._swallow_palate
+                    ),
+                    button(
+                        "From session", "A lower bound, from all the speech", self._session_palate
+                    ),
+                ),
+            )
+        )
+        self.setLayout(
+            column(
+                button("Suggest frames to trace", "Typical and varied ones (G)", self._suggest),
+                row(self.start, self.all_scans),
+                self._progress,
+                row(
+                    button(
+                        "Most doubtful", "Go to the least sure picture (D)", self._next_doubtful
+                    ),
+                    button("Accept", "This picture is right; learn from it (Q)", self._accept),
+                ),
+                form(("Structure", self.structure)),
+                self._here,
+                self._film,
+                None,
+            )
+        )
+        desk.timeline.strip.clicked.connect(lambda index: controls.run(partial(self._go_to, index)))
+        self.workspace.leaving.connect(self._stop)
+
+    @property
+    def quality(self) -> review.Quality:
+        assert self._quality
+        return self._quality
+
+    def obstacle(self) -> str | None:
+        return self._trace.obstacle()
+
+    def advice(self) -> str:
+        if self.background:
+            return "Tracking. You can look at frames and correct them meanwhile."
+        if self._quality is None or not self.quality.by_hand.any():
+            return "Trace about five frames; Suggest says which. Then press Track."
+        if np.isnan(self.quality.error_mm).all():
+            return f"{counted(self.quality.by_hand.sum(), 'picture')} traced. Press Track."
+        return "Press D for the most doubtful picture. Correct or accept it, and press D again."
+
+    def enter(self) -> None:
+        self._quality = None
+
+    def refresh(self) -> None:
+        study = self.workspace.study
+        reel, edited = review.Reel.around(study, self.workspace.shown()), study.store.last_site
+        if self._quality is None or reel != self.quality.reel:
+            self._quality, self._suggested = review.Quality(study, reel), []
+            for box, frame in zip(self.stretch, (0, len(reel) - 1), strict=True):
+                box.setMaximum(len(reel) - 1)
+                box.display(frame)
+        elif reel.is_film and self._stored:
+            self.quality.update(self._stored)
+        elif reel.is_film and edited:
+            self.quality.update(range(edited.frame, edited.frame + 1))
+        else:
+            self.quality.update(range(len(reel)))
+        self.desk.timeline.strip.show_quality(self.quality, self._suggested)
+        self._film.setVisible(reel.is_film)
+        self.all_scans.setVisible(reel.is_film)
+        self._show_picture()
+
+    def moved(self) -> None:
+        if self._quality and self.workspace.scan in self.quality.reel.scans:
+            self._show_picture()
+        else:
+            self.refresh()
+
+    def keys(self) -> dict[str, Key]:
+        first, last = (partial(self._take_frame, box) for box in self.stretch)
+        return {
+            "R": Key("track, or stop", self._toggle),
+            "D": Key("most doubtful picture", self._next_doubtful),
+            "Q": Key("accept this picture", self._accept),
+            "G": Key("next suggested picture", self._next_suggested),
+            "[": Key("the stretch starts here", first),
+            "]": Key("the stretch ends here", last),
+            **self._trace.keys(),
+        }
+
+    def press(self, event: Any) -> Gesture:
+        return self._trace.press(event)
+
+    def _show_picture(self) -> None:
+        reel, timeline = self.quality.reel, self.desk.timeline
+        if reel.is_film:
+            self.show_scan()
+        else:
+            self.show_site(self.workspace.site, self.workspace.shown().mm_per_pixel)
+            timeline.follow(len(reel), None, "scan", self._go_to, lambda at: [reel.scans[at].label])
+            timeline.display(reel.index(self.workspace.site))
+        self.editor.reload()
+        self.structure.offer((s.title, name) for name, s in self.editor.structures.items())
+        self.structure.choose(self.editor.current)
+        index = reel.index(self.workspace.site)
+        error, by_hand = self.quality.error_mm[index], self.quality.by_hand[index]
+        facts = ["Traced by hand."] * bool(by_hand)
+        if not np.isnan(error):
+            facts += [f"Tracked, to about {error:.1f} mm. Whiskers show the expected error."]
+        self._here.setText(" ".join(facts))
+
+    def _go_to(self, index: int) -> None:
+        self.workspace.go_to(*self.quality.reel.picture(index))
+
+    def _toggle(self) -> None:
+        if self.background:
+            self._stop()
+            self.desk.say("Stopped. What is done is kept, and Track takes up the rest.")
+        elif not self._start():
+            self.desk.say("Everything is tracked from the traced pictures as they are now.")
+
+    def _start(self) -> bool:
+        study, scans = self.workspace.study, self.quality.reel.scans
+        if self.quality.reel.is_film and self.all_scans.isChecked():
+            scans += tuple(each for each in like_scans(study, scans[0]) if each not in scans)
+        run = TrackingRun(study, scans)
+        if run.jobs and not (self.background and self.background.run.continues_as(run)):
+            self._stop()
+            run.check_files()
+            self.background = BackgroundRun(self, run, self._poll)
+            self._show_progress()
+        return bool(run.jobs)
+
+    def _stop(self) -> None:
+        if self.background:
+            self.background.stop()
+            self.background.deleteLater()
+        self.background = None
+        self._show_progress()
+
+    def _poll(self) -> None:
+        # Not in the middle of a drag, or of an import that is waiting for an answer.
+        is_free = not (self.canvas.is_held or self.workspace.study.store.current_edit)
+        if self.background and self.background.has_result and is_free:
+            self.controls.run(partial(self._store_result, self.background))
+
+    def _store_result(self, background: BackgroundRun) -> None:
+        try:
+            if result := background.take():
+                self._stored = result[1].frames
+                background.run.store(*result)
+        except BaseException:
+            background.stop()
+            raise
+        finally:
+            self._stored = None
+            if background.finished:
+                self._stop()
+            self._show_progress()
+
+    def _show_progress(self) -> None:
+        self.start.setText("Stop" if self.background else "Track")
+        self._progress.setVisible(self.background is not None)
+        if self.background:
+            self._progress.setMaximum(self.background.run.total)
+            self._progress.setValue(self.background.run.done)
+
+    def _next_doubtful(self) -> None:
+        doubtful = self.quality.most_doubtful()
+        if not doubtful:
+            raise VocalTractError("no picture is left that is only tracked")
+        self._go_to(doubtful[0])
+        tracked = {n: t for n, t in self.editor.tracings.items() if t.origin == "tracked"}
+        curves = [name for name in tracked if len(tracked[name]) > 1] or list(tracked)
+        self.editor.select(min(curves, key=lambda name: tracked[name].confidence.mean()))
+        self._start()
+
+    def _accept(self) -> None:
+        review.accept(self.workspace.study, self.workspace.site)
+
+    def _suggest(self) -> None:
+        with self.controls.busy("Comparing pictures…") as progress:
+            self._suggested = self.quality.suggest(_SUGGESTED, progress)
+        self.desk.timeline.strip.show_quality(self.quality, self._suggested)
+        if not self._suggested:
+            raise VocalTractError("every picture is traced already")
+        self._go_to(self._suggested[0])
+        reel = self.quality.reel
+        names = listed(
+            map(str, self._suggested) if reel.is_film else review.titles(reel, self._suggested)
+        )
+        names = "frames " * reel.is_film + names
+        self.desk.say(f"Trace {names}. G goes to the next.")
+
+    def _next_suggested(self) -> None:
+        left = [index for index in self._suggested if not self.quality.by_hand[index]]
+        here = self.quality.reel.index(self.workspace.site)
+        if left:
+            self._go_to(next((index for index in left if index > here), left[0]))
+        else:
+            self._suggest()
+
+    def _take_frame(self, box: Any) -> None:
+        box.display(self.workspace.frame)
+
+    def _frames(self) -> range:
+        first, last = sorted(int(box.value()) for box in self.stretch)
+        return range(first, last + 1)
+
+    def _mark(self, hidden: bool) -> None:
+        study, scan = self.workspace.study, self.workspace.shown()
+        review.mark_not_visible(study, scan, self._frames(), self.editor.current, hidden)
+
+    def _swallow_palate(self) -> None:
+        build_palate(self.workspace.study, self.workspace.shown(), self._frames())
+
+    def _session_palate(self) -> None:
+        build_palate(self.workspace.study, self.workspace.shown())
+        self.desk.say("This palate is a lower bound, so it is dashed. Untouched parts are blank.")

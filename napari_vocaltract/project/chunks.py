@@ -1,0 +1,171 @@
+"""Tracking in fixed chunks of frames, which give the same result wherever they run."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from napari_vocaltract.anatomy import Modality, Structure
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.plane import Plane
+from napari_vocaltract.geometry.types import Picture, Shape
+from napari_vocaltract.io.scans import Scan, open_scan
+from napari_vocaltract.tracing.track import Key, Tracked, Tracker
+
+CHUNK_FRAMES = 250
+MOST_KEYS = 30
+_OTHERS = 60
+_ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """What any process needs to open a scan."""
+
+    path: Path
+    plane: Plane | None
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class KeyFrame:
+    source: Source
+    frame: int
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Chunk:
+    source: Source
+    frames: range
+
+
+@dataclass(frozen=True)
+class Job:
+    """Chunks that are tracked from the same traced frames."""
+
+    keys: Sequence[KeyFrame]
+    chunks: Sequence[Chunk]
+    mm_per_pixel: float
+    modality: Modality
+    structures: Mapping[str, Structure] | None = None
+
+
+def chunks_of(source: Source, frames: int) -> list[Chunk]:
+    starts = range(0, frames, CHUNK_FRAMES)
+    return [Chunk(source, range(start, min(start + CHUNK_FRAMES, frames))) for start in starts]
+
+
+def spread(items: Sequence, most: int) -> list:
+    """Return at most this many items, evenly chosen and with both ends."""
+    chosen = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[index] for index in chosen]
+
+
+def run_jobs(
+    jobs: Sequence[Job], workers: int | None = None, scheduler: str | None = None
+) -> Generator[tuple[Job, Chunk, Tracked], None, None]:
+    """Yield each chunk's result in order. Few chunks are ever in hand, however long the scan.
+
+    The work goes to a Dask `scheduler`, or to `workers` processes, by default one a core.
+    """
+    workers = workers or min(os.cpu_count() or 1, sum(len(job.chunks) for job in jobs))
+    with ExitStack() as stack:
+        executor, workers = _executor(stack, workers, scheduler)
+        waiting: deque[tuple[Job, Chunk, Future[Tracked]]] = deque()
+        stack.callback(lambda: [future.cancel() for _, _, future in waiting])
+        for job in jobs:
+            tracker = _learn(job)
+            for chunk in job.chunks:
+                if executor is None:
+                    yield job, chunk, track_chunk(tracker, chunk, job.keys[0].source)
+                    continue
+                future = executor.submit(track_chunk, tracker, chunk, job.keys[0].source)
+                waiting.append((job, chunk, future))
+                yield from _finished(waiting, keep=2 * workers)
+        yield from _finished(waiting, keep=0)
+
+
+def track_chunk(tracker: Tracker, chunk: Chunk, like: Source) -> Tracked:
+    """Track one chunk, having looked at its neighbouring frames too."""
+    scan, wanted = _opened(chunk.source), chunk.frames
+    context = tracker.context(scan.fps) if scan.fps else 0
+    seen = range(max(wanted.start - context, 0), min(wanted.stop + context, scan.frames))
+    times = scan.times[seen.start : seen.stop] if scan.fps and scan.times is not None else None
+    found = tracker.track(_pictures(chunk.source, seen, like), times, seen.start)
+    inner = slice(wanted.start - seen.start, wanted.stop - seen.start)
+    parts: tuple[Mapping[str, Any], ...] = (found.points, found.error_mm, found.inferred)
+    return Tracked(*({name: values[inner] for name, values in part.items()} for part in parts))
+
+
+def _learn(job: Job) -> Tracker:
+    like, first = job.keys[0].source, job.chunks[0].source
+    is_film = bool(_opened(first).fps)
+    keys = [
+        Key(
+            _pictures(key.source, [key.frame], like)[0],
+            key.shape,
+            key.frame if is_film and key.source == first else None,
+        )
+        for key in job.keys
+    ]
+    others = _pictures(first, spread(range(_opened(first).frames), _OTHERS), like)
+    return Tracker.learn(
+        keys,
+        mm_per_pixel=job.mm_per_pixel,
+        modality=job.modality,
+        structures=job.structures,
+        others=others,
+    )
+
+
+def _pictures(source: Source, frames: Iterable[int], like: Source) -> list[Picture]:
+    """Return frames cut or padded to another scan's size, which leaves each pixel where it is."""
+    scan, (rows, columns) = _opened(source), _opened(like).shape
+    pictures = [scan.frame(frame) for frame in frames]
+    if scan.shape == (rows, columns):
+        return pictures
+    return [np.pad(each, ((0, rows), (0, columns)))[:rows, :columns] for each in pictures]
+
+
+@lru_cache(maxsize=2)
+def _opened(source: Source) -> Scan:
+    return open_scan(source.path, source.plane)
+
+
+def _finished(waiting: deque, keep: int) -> Iterator[tuple[Job, Chunk, Tracked]]:
+    while len(waiting) > keep or (waiting and waiting[0][2].done()):
+        job, chunk, future = waiting.popleft()
+        yield job, chunk, future.result()
+
+
+def _executor(stack: ExitStack, workers: int, scheduler: str | None) -> tuple[Executor | None, int]:
+    if scheduler:
+        try:
+            from distributed import Client
+
+            client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
+        except ImportError as error:
+            raise VocalTractError("a scheduler needs the package's `cluster` extra") from error
+        except (OSError, ValueError) as error:
+            raise VocalTractError(f"no Dask scheduler answers at {scheduler}") from error
+        return client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+    if workers < 2:
+        return None, 1
+    from loky import get_reusable_executor
+
+    executor = get_reusable_executor(workers, timeout=120, env=_ONE_THREAD)
+    for _ in range(workers):
+        executor.submit(
+            chunks_of, None, 0
+        )  # The workers load this module while the tracker learns.
+    return executor, workers

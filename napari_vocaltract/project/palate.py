@@ -1,0 +1,94 @@
+"""A palate built from tracked tongues."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.envelope import upper_envelope
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.text_table import write_table
+from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.study import Study
+
+_MOST_TONGUES = 20_000
+_ORIGIN_BELOW_TONGUE_MM = 40.0
+
+
+@dataclass(frozen=True)
+class Palate:
+    """From front to back, in pixels, with NaN where the tongue never touched."""
+
+    pixels: Floats
+    calibration: Calibration
+    lower_bound: bool
+    """True unless it is from a swallow: in speech the tongue may stop short of the palate."""
+
+    def stretches(self) -> list[Floats]:
+        """Return the unbroken parts."""
+        parts = np.split(self.pixels, np.flatnonzero(np.isnan(self.pixels[:, 0])))
+        return [kept for part in parts if len(kept := part[~np.isnan(part[:, 0])]) > 1]
+
+
+def palate_from(
+    contours: Contours,
+    calibration: Calibration,
+    swallow: range | None = None,
+    probe_origin: tuple[float, float] | None = None,
+) -> Palate:
+    """Return the upper envelope of the tongues in a swallow's frames, or else in all frames."""
+    frames = [f for f, shape in contours.pixels.items() if "tongue" in shape]
+    frames = [frame for frame in frames if swallow is None or frame in swallow]
+    frames = frames[:: len(frames) // _MOST_TONGUES + 1]
+    if len(frames) < 3:
+        raise VocalTractError("a palate needs the tongue, in pixels, in at least three frames")
+    tongues = [calibration.to_mm(contours.pixels[frame]["tongue"]) for frame in frames]
+    seen = [
+        contours.inferred.get(frame, {}).get("tongue", np.zeros(len(tongue))) == 0
+        for frame, tongue in zip(frames, tongues, strict=True)
+    ]
+    origin = np.vstack(tongues).mean(axis=0) - [0, _ORIGIN_BELOW_TONGUE_MM]
+    if probe_origin:
+        origin = calibration.to_mm(np.array(probe_origin))
+    line = upper_envelope(tongues, seen, origin, pressed=swallow is not None)
+    if not len(line):
+        raise VocalTractError("the tongue is not seen to rise anywhere in these frames")
+    return Palate(calibration.to_pixels(line), calibration, lower_bound=swallow is None)
+
+
+def write_palate(path: PathLike, palate: Palate) -> None:
+    """Write a contour table in which untouched points are empty."""
+    pixels, millimetres = palate.pixels, palate.calibration.to_mm(palate.pixels)
+    columns = {"frame": 0, "structure": "hard_palate", "point": np.arange(len(pixels))}
+    columns |= zip(("x_px", "y_px", "x_mm", "y_mm"), (*pixels.T, *millimetres.T), strict=True)
+    write_table(path, [pl.DataFrame(columns | {"lower_bound": int(palate.lower_bound)})])
+
+
+def build_palate(study: Study, scan: ScanEntry, swallow: range | None = None) -> Palate:
+    """Give a session its palate: from a swallow in this scan, or else from all its scans."""
+    pictures = [p for p in study.traced_pictures() if p.scan.session == scan.session]
+    if swallow is not None:
+        pictures = [p for p in pictures if p.scan.id == scan.id and p.frame in swallow]
+    contours = study.contours_of(pictures[:: len(pictures) // _MOST_TONGUES + 1])
+    frames = None if swallow is None else range(max(contours.pixels) + 1)
+    palate = palate_from(contours, scan.calibration(), frames, study.scans.probe_origin(scan))
+    outlines = json.dumps({"hard_palate": palate.pixels.tolist()})
+    with study.store.editing("Build palate"):
+        study.store.update(
+            "session", scan.session, outlines=outlines, lower_bound=palate.lower_bound
+        )
+    return palate
+
+
+def stored_palate(study: Study, scan: ScanEntry) -> Palate | None:
+    query = "SELECT outlines, lower_bound FROM session WHERE id = ?"
+    outlines, lower_bound = study.store.rows(query, scan.session)[0]
+    if outlines is None:
+        return None
+    pixels = np.array(json.loads(outlines)["hard_palate"])
+    return Palate(pixels, scan.calibration(), bool(lower_bound))

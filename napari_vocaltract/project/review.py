@@ -1,0 +1,137 @@
+"""Looking over tracked frames: how sure each is, and which to trace next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.chunks import spread
+from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.study_tracking import like_scans
+from napari_vocaltract.project.tracing import Tracing
+from napari_vocaltract.project.tracking import MOST_COMPARED
+from napari_vocaltract.tracing.track import suggest_frames
+
+_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class Reel:
+    """The pictures that are reviewed together: a film's frames, or a study's still scans."""
+
+    scans: tuple[ScanEntry, ...]
+
+    @classmethod
+    def around(cls, study: Study, scan: ScanEntry) -> "Reel":
+        if scan.frames > 1:
+            return cls((scan,))
+        return cls(tuple(each for each in like_scans(study, scan) if each.frames == 1))
+
+    @property
+    def is_film(self) -> bool:
+        return self.scans[0].frames > 1
+
+    def __len__(self) -> int:
+        return self.scans[0].frames if self.is_film else len(self.scans)
+
+    def picture(self, index: int) -> tuple[ScanEntry, int]:
+        return (self.scans[0], index) if self.is_film else (self.scans[index], 0)
+
+    def site(self, index: int) -> Site:
+        scan, frame = self.picture(index)
+        return scan.site(frame)
+
+    def index(self, site: Site) -> int:
+        return site.frame if self.is_film else [scan.view for scan in self.scans].index(site.view)
+
+
+class Quality:
+    """How far each picture of a reel can be trusted."""
+
+    def __init__(self, study: Study, reel: Reel) -> None:
+        self._study, self.reel = study, reel
+        self.error_mm: Floats = np.full(len(reel), np.nan)
+        """The expected error of its least sure tracked curve or point; NaN if none is tracked."""
+        self.by_hand: Mask = np.zeros(len(reel), bool)
+        self.hidden: Mask = np.zeros(len(reel), bool)
+        """Whether something on it is marked as not visible, or rejected."""
+        self.update(range(len(reel)))
+
+    def update(self, pictures: range) -> None:
+        """Read these pictures afresh from the project."""
+        query = """SELECT frame, MAX(error_mm), MAX(state = 'traced' AND origin != 'tracked'),
+            MAX(state IN ('not visible', 'rejected')) FROM tracing
+            WHERE view = ? AND tracing_set = ? AND frame >= ? AND frame < ? GROUP BY frame"""
+        span = slice(pictures.start, pictures.stop)
+        self.error_mm[span], self.by_hand[span], self.hidden[span] = np.nan, False, False
+        for first, scan in enumerate(self.reel.scans):
+            limits = (pictures.start - first, pictures.stop - first)
+            if rows := self._study.store.rows(query, scan.view, self._study.tracing_set, *limits):
+                frames, *values = np.array(list(map(tuple, rows)), float).T
+                at = first + frames.astype(int)
+                self.error_mm[at], self.by_hand[at], self.hidden[at] = values
+
+    def most_doubtful(self, count: int = 1) -> list[int]:
+        """Return the pictures most in need of a look, passing over those a person has seen to.
+
+        In a film it also passes over their neighbours, which the next tracking will mend.
+        """
+        doubt = np.where(self.by_hand | np.isnan(self.error_mm), -np.inf, self.error_mm)
+        reach = _NEIGHBOURS * self.reel.is_film
+        chosen: list[int] = []
+        for index in np.flatnonzero(self.by_hand).tolist():
+            doubt[max(index - reach, 0) : index + reach + 1] -= 1e3
+        while len(chosen) < count and doubt.max() > -np.inf:
+            chosen.append(index := int(doubt.argmax()))
+            doubt[max(index - reach, 0) : index + reach + 1] -= 1e3
+            doubt[index] = -np.inf
+        return chosen
+
+    def suggest(self, count: int = 5, progress: Progress = unreported) -> list[int]:
+        """Return the pictures that it pays most to trace next, judged by their looks alone."""
+        traced = spread(np.flatnonzero(self.by_hand).tolist(), MOST_COMPARED // 4)
+        indices = sorted({*traced, *spread(np.flatnonzero(~self.hidden).tolist(), MOST_COMPARED)})
+        rows, columns = np.min([scan.shape for scan in self.reel.scans], axis=0)
+        pictures = []
+        for done, (scan, frame) in enumerate(map(self.reel.picture, indices)):
+            progress(done, len(indices))
+            pictures.append(self._study.scans.open(scan).frame(frame)[:rows, :columns])
+        found = suggest_frames(pictures, count, [indices.index(index) for index in traced])
+        return sorted(indices[index] for index in found)
+
+
+def accept(study: Study, site: Site) -> None:
+    """Vouch for all that is tracked on a picture, which then counts as traced by hand."""
+    tracked = {n: t for n, t in study.tracings(site).items() if t.origin == "tracked"}
+    if not tracked:
+        raise VocalTractError("nothing on this picture is tracked")
+    vouched = {name: replace(tracing, origin="hand") for name, tracing in tracked.items()}
+    study.set_tracings(site, vouched, "Accept tracking")
+
+
+def mark_not_visible(
+    study: Study, scan: ScanEntry, frames: range, name: str = "tongue", hidden: bool = True
+) -> None:
+    """Say that a structure cannot be seen over a stretch, or take that back.
+
+    Tracking leaves those frames alone. What a person has traced there stays.
+    """
+    name = study.structure(name).name
+    sites = [scan.site(frame) for frame in frames]
+    blank = Tracing.through([], state="not visible")
+    with study.store.editing(f"Mark {name} {'not ' * hidden}visible"):
+        for site in sites:
+            old = study.tracings(site).get(name)
+            if hidden and (old is None or old.origin == "tracked"):
+                study.set_tracings(site, {name: blank})
+            elif not hidden and old == blank:
+                study.set_tracings(site, {name: None})
+
+
+def titles(reel: Reel, indices: Sequence[int]) -> list[str]:
+    return [scan.title(frame) for scan, frame in map(reel.picture, indices)]

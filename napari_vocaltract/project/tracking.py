@@ -1,0 +1,91 @@
+"""Tracking a scan from a table of traced frames."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.io.scans import Scan, fingerprint
+from napari_vocaltract.models.correspondence import describe_structures
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.chunks import (
+    MOST_KEYS,
+    Job,
+    KeyFrame,
+    Source,
+    chunks_of,
+    run_jobs,
+    spread,
+)
+from napari_vocaltract.project.snapping import scale_and_modality
+from napari_vocaltract.tracing.confidence import confidence_of
+from napari_vocaltract.tracing.track import suggest_frames
+
+MOST_COMPARED = 200
+
+
+def track(
+    scan: Scan,
+    keys: Contours,
+    *,
+    mm_per_pixel: float | None = None,
+    modality: Modality | None = None,
+    facing: Facing | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = unreported,
+) -> Contours:
+    """Trace every frame from those in `keys`, whose own points are kept as they are.
+
+    What is given overrides what the scan says. With a facing, the result has millimetres too.
+    """
+    scale, modality = scale_and_modality(scan, mm_per_pixel, modality)
+    facing, structures = facing or scan.facing, describe_structures(keys.pixels)
+    by_hand = {
+        frame: {
+            name: points[:: -1 if structures[name].runs_backwards(points, facing) else 1]
+            for name, points in shape.items()
+        }
+        for frame, shape in sorted(keys.pixels.items())
+    }
+    scan.frame(max(by_hand))  # Refuses a frame that the scan lacks, before any work is done.
+    source = Source(scan.path.resolve(), scan.plane, fingerprint(scan))
+    chosen = spread([KeyFrame(source, *each) for each in by_hand.items()], MOST_KEYS)
+    job = Job(chosen, chunks_of(source, scan.frames), scale, modality, structures)
+    pixels: dict[int, dict[str, Floats]] = defaultdict(dict)
+    errors: dict[int, dict[str, Floats]] = defaultdict(dict)
+    inferred: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for _, chunk, found in run_jobs([job], workers, scheduler):
+        progress(chunk.frames.stop, scan.frames)
+        for name, points in found.points.items():
+            for frame, *values in zip(
+                chunk.frames, points, found.error_mm[name], found.inferred[name], strict=True
+            ):
+                pixels[frame][name], errors[frame][name], inferred[frame][name] = values
+    for frame, shape in by_hand.items():
+        for name, points in shape.items():
+            pixels[frame][name] = points
+            errors[frame][name] = inferred[frame][name] = np.zeros(len(points))
+    tracked = Contours(
+        dict(pixels),
+        confidence={
+            f: {n: confidence_of(e) for n, e in each.items()} for f, each in errors.items()
+        },
+        times={} if scan.times is None else dict(enumerate(scan.times.tolist())),
+        pictures=dict(enumerate(scan.frame_names or ())),
+    )
+    tracked = replace(tracked, errors=dict(errors), inferred=dict(inferred))
+    return tracked.calibrated(Calibration(scale, facing)) if facing else tracked
+
+
+def frames_to_trace(scan: Scan, count: int = 5, progress: Progress = unreported) -> list[int]:
+    """Return the frames that it pays most to trace first: typical ones, and unlike each other."""
+    frames, pictures = spread(range(scan.frames), MOST_COMPARED), []
+    for done, frame in enumerate(frames):
+        progress(done, len(frames))
+        pictures.append(scan.frame(frame))
+    return sorted(frames[index] for index in suggest_frames(pictures, count))
