@@ -42,7 +42,7 @@ class Grid:
         return rows[:, None] & columns
 
     def sample(self, values: Floats, places: Floats) -> Floats:
-        """Interpolate `values` (rows, columns) at `places`, (n, 2) or (n, m, 2)."""
+        """Interpolate `values` (rows, columns, ...) at `places`, (n, 2) or (n, m, 2)."""
         cells = ((places - self.origin) / self.step).astype(np.float32)
         found = cv2.remap(
             values,
@@ -51,7 +51,15 @@ class Grid:
             cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return np.asarray(found.reshape(places.shape[:-1]), np.float32)
+        return np.asarray(found.reshape(places.shape[:-1] + values.shape[2:]), np.float32)
+
+    def sample_rays(self, values: Floats, rays: Floats, distances: Floats) -> Floats:
+        """Interpolate at `distances` along `rays` (..., 2, 2), each a start and a direction."""
+        cells = ((rays - [self.origin, (0, 0)]) / self.step).astype(np.float32).reshape(-1, 2, 2)
+        steps = np.stack([np.ones_like(distances), distances])
+        x, y = cells[..., 0] @ steps, cells[..., 1] @ steps
+        found = cv2.remap(values, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(found.reshape(*rays.shape[:-2], -1), np.float32)
 
     def vectors(self, field: Floats, places: Floats) -> Floats:
         """Interpolate a `field` (2, rows, columns), giving a vector for each place."""
@@ -83,7 +91,7 @@ def grey_levels(picture: Picture) -> Floats:
     return levels
 
 
-def resampled(levels: Floats, mm_per_pixel: float, grid: Grid) -> Floats:
+def resampled(levels: Floats, mm_per_pixel: float, grid: Grid, cubic: bool = True) -> Floats:
     """Return the picture on `grid`. Past its border it carries on unchanged, making no edge."""
     stride = grid.step / mm_per_pixel
     if stride > 1.5:  # Average the pixels that a cell covers, or speckle would alias.
@@ -93,7 +101,7 @@ def resampled(levels: Floats, mm_per_pixel: float, grid: Grid) -> Floats:
         levels,
         np.column_stack([stride * np.eye(2), grid.origin / mm_per_pixel]),
         grid.shape[::-1],
-        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        flags=(cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(patch)

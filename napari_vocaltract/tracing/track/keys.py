@@ -11,7 +11,7 @@ from napari_vocaltract.geometry.curves import arc_lengths, resample
 from napari_vocaltract.geometry.types import Floats, Picture, Shape
 from napari_vocaltract.tracing.snap import in_millimetres
 
-_HANDLE_MM = 4.0
+HANDLE_MM = 4.0
 _FEWEST_HANDLES, _MOST_HANDLES = 7, 64
 
 
@@ -41,6 +41,16 @@ class Part:
     @property
     def is_curve(self) -> bool:
         return self.structure.kind == "curve" and self.count > 1
+
+
+def along(count: int, sigma: float, fineness: int = 1) -> Floats:
+    """Return the matrix that averages round each handle, over `sigma` handles.
+
+    It takes values at `fineness` times the handles' rate.
+    """
+    places = np.arange((count - 1) * fineness + 1) / fineness
+    weights = np.exp(-(((places - np.arange(count)[:, None]) / sigma) ** 2) / 2)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def lay_out(
@@ -86,7 +96,7 @@ def _alike(curves: list[Floats], structure: Structure) -> Floats:
         even = np.stack(curves)
     else:
         length = np.median([arc_lengths(curve)[-1] for curve in curves])
-        count = int(np.clip(round(length / _HANDLE_MM) + 1, _FEWEST_HANDLES, _MOST_HANDLES))
+        count = int(np.clip(round(length / HANDLE_MM) + 1, _FEWEST_HANDLES, _MOST_HANDLES))
         even = np.stack([resample(curve, count) for curve in curves])
     centred = even - even.mean(axis=1, keepdims=True)
     backwards = ((centred - centred[:, ::-1]) * centred[0]).sum(axis=(1, 2)) < 0
