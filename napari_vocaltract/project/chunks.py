@@ -2,10 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,7 @@ def track_chunk(tracker: Tracker, chunk: Chunk, like: Source) -> Tracked:
     context = tracker.context(scan.fps) if scan.fps else 0
     seen = range(max(wanted.start - context, 0), min(wanted.stop + context, scan.frames))
     times = scan.times[seen.start : seen.stop] if scan.fps and scan.times is not None else None
-    found = tracker.track(_pictures(chunk.source, seen, like), times, seen.start)
+    found = tracker.track(list(_Pictures(chunk.source, seen, like)), times, seen.start)
     inner = slice(wanted.start - seen.start, wanted.stop - seen.start)
     parts: tuple[Mapping[str, Any], ...] = (found.points, found.error_mm, found.inferred)
     return Tracked(*({name: values[inner] for name, values in part.items()} for part in parts))
@@ -112,13 +112,13 @@ def _learn(job: Job) -> Tracker:
     is_film = bool(_opened(first).fps)
     keys = [
         Key(
-            _pictures(key.source, [key.frame], like)[0],
+            _Pictures(key.source, [key.frame], like)[0],
             key.shape,
             key.frame if is_film and key.source == first else None,
         )
         for key in job.keys
     ]
-    others = _pictures(first, spread(range(_opened(first).frames), _OTHERS), like)
+    others = _Pictures(first, spread(range(_opened(first).frames), _OTHERS), like)
     return Tracker.learn(
         keys,
         mm_per_pixel=job.mm_per_pixel,
@@ -128,13 +128,28 @@ def _learn(job: Job) -> Tracker:
     )
 
 
-def _pictures(source: Source, frames: Iterable[int], like: Source) -> list[Picture]:
-    """Return frames cut or padded to another scan's size, which leaves each pixel where it is."""
-    scan, (rows, columns) = _opened(source), _opened(like).shape
-    pictures = [scan.frame(frame) for frame in frames]
-    if scan.shape == (rows, columns):
-        return pictures
-    return [np.pad(each, ((0, rows), (0, columns)))[:rows, :columns] for each in pictures]
+@dataclass(frozen=True)
+class _Pictures(Sequence[Picture]):
+    """Frames that are read when asked for, cut or padded to another scan's size.
+
+    That leaves each pixel where it is.
+    """
+
+    source: Source
+    frames: Sequence[int]
+    like: Source
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self, frames=self.frames[index])
+        picture = _opened(self.source).frame(self.frames[index])
+        rows, columns = _opened(self.like).shape
+        if picture.shape == (rows, columns):
+            return picture
+        return np.pad(picture, ((0, rows), (0, columns)))[:rows, :columns]
 
 
 @lru_cache(maxsize=2)
@@ -145,6 +160,8 @@ def _opened(source: Source) -> Scan:
 def _finished(waiting: deque, keep: int) -> Iterator[tuple[Job, Chunk, Tracked]]:
     while len(waiting) > keep or (waiting and waiting[0][2].done()):
         job, chunk, future = waiting.popleft()
+        if isinstance(future.exception(), BrokenExecutor):
+            raise VocalTractError("a tracking process was stopped, perhaps for lack of memory")
         yield job, chunk, future.result()
 
 

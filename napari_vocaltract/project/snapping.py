@@ -45,12 +45,14 @@ def snap_contours(
     facing = facing or scan.facing
     pixels: dict[int, dict[str, Floats]] = {frame: {} for frame in sorted(rough.pixels)}
     confidence: dict[int, dict[str, Floats]] = {frame: {} for frame in pixels}
+    inferred: dict[int, dict[str, Floats]] = {frame: {} for frame in pixels}
     for done, frame in enumerate(pixels):
         progress(done, len(pixels))
         picture = scan.frame(frame)
         for name, points in rough.pixels[frame].items():
             structure = structure_for(name, len(points))
             sure: Floats = np.ones(len(points))
+            bridged: Floats = np.zeros(len(points))
             if structure.kind == "curve":
                 found = snap_curve(
                     picture, points, mm_per_pixel=scale, modality=modality, structure=name,
@@ -58,7 +60,9 @@ def snap_contours(
                 )  # fmt: skip
                 step = -1 if structure.runs_backwards(found.points, facing) else 1
                 points, sure = found.points[::step], found.confidence[::step]
+                bridged = found.inferred[::step] * 1.0
             pixels[frame][name], confidence[frame][name] = points, sure
+            inferred[frame][name] = bridged
     times = rough.times if scan.times is None else {f: float(scan.times[f]) for f in pixels}
     snapped = replace(
         rough,
@@ -66,7 +70,7 @@ def snap_contours(
         millimetres={},
         confidence=confidence,
         errors={},
-        inferred={},
+        inferred=inferred,
         times=times,
     )
     return snapped.calibrated(Calibration(scale, facing)) if facing else snapped

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from napari.components import ViewerModel
-from npe2 import PluginManifest
+from npe2 import PluginManager, PluginManifest
 from qtpy.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QPushButton, QSlider
 
 from napari_vocaltract.gui.plugin import get_reader, open_panel
@@ -16,6 +16,7 @@ def test_the_manifest_is_valid():
 
 
 def test_the_reader_takes_scans_and_leaves_other_files(samples):
+    PluginManager.instance().discover()  # A window does this by itself.
     viewer = ViewerModel()
     (volume,) = viewer.open(samples / "dicom/aa", plugin="napari-vocaltract")
     assert (volume.ndim, volume.scale.tolist()) == (2, [1.25, 1.25])
