@@ -81,6 +81,8 @@ class Grid:
 
 def grey_levels(picture: Picture) -> Floats:
     """Return the picture from 0 at its darkest to 1 at its brightest. Blank pixels are 0."""
+    if picture.dtype == np.uint8:  # Films, where this is a large share of the tracker's time.
+        return np.asarray(cv2.normalize(picture, np.empty(0), 0, 1, cv2.NORM_MINMAX, cv2.CV_32F))
     finite = np.isfinite(picture)
     known = picture if finite.all() else picture[finite]
     low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)

@@ -1,4 +1,4 @@
-"""Carry the keys' points to a picture by optical flow, and fuse them where each fits best."""
+"""Carry traced points to a picture by optical flow, and fuse them where each source fits best."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,93 +12,107 @@ from napari_vocaltract.tracing.track.canvas import Canvas
 from napari_vocaltract.tracing.track.keys import Part, along
 from napari_vocaltract.tracing.track.style import Carrying
 
-MOST_SOURCES = 5
-"""Each picture is traced from this many keys, the most like it, so more keys cost no more time."""
+SOURCES = 5
+"""A picture is traced from the keys most like it, so more keys than this cost no more time."""
 
 _GREYS_A_DEVIATION = 40
-_MISMATCH_MM = 5.0
-_LEAST_MISMATCH = 1e-3
+_MISMATCH_MM = 6.0
+_LEAST_MISMATCH = 0.02
 _FAR_MM = 15.0
 
-View = NDArray[np.uint8]
+Views = NDArray[np.uint8]
+"""Pictures as the flow sees them: (pictures, rows, columns)."""
+
+Choice = NDArray[np.intp]
+"""(pictures, sources): the sources from which each picture is traced."""
 
 
 @dataclass(frozen=True)
-class Carried:
-    """Each source key's points in each picture, as (pictures, sources, points, ...)."""
+class Sources:
+    """Pictures whose points are known."""
+
+    views: Views
+    shapes: Floats
+    """(sources, points, 2) in millimetres."""
+
+    def most_like(self, views: Views, among: Sequence[int], count: int) -> Choice:
+        gaps = [[cv2.norm(view, self.views[source]) for source in among] for view in views]
+        return np.array(among, int)[np.argsort(gaps, axis=1, kind="stable")[:, :count]]
+
+
+@dataclass(frozen=True)
+class Fused:
+    """Points carried to some pictures."""
 
     points: Floats
-    travel: Floats
-    """How far each point moved."""
+    """(pictures, points, 2): where the sources agree that they are."""
+    versions: Floats
+    """(pictures, sources, points, 2): where each source puts them."""
+    weights: Floats
+    """(pictures, sources, points), summing to 1 over the sources."""
     mismatch: Floats
-    """The mean square difference in contrast left near each point."""
+    """(pictures, sources, points): the mean square difference in contrast left near each."""
+
+    @property
+    def discord(self) -> Floats:
+        """How far the sources lie from each agreed point."""
+        return self.mean(np.linalg.norm(self.versions - self.points[:, None], axis=-1))
+
+    def mean(self, values: Floats) -> Floats:
+        return np.asarray((self.weights * values).sum(axis=1))
+
+    def of(self, part: Part) -> "Fused":
+        span = part.span
+        return Fused(
+            self.points[:, span],
+            self.versions[:, :, span],
+            self.weights[..., span],
+            self.mismatch[..., span],
+        )
 
 
 @dataclass(frozen=True)
 class Carrier:
     canvas: Canvas
     style: Carrying
-    views: View
-    """(keys, rows, columns)."""
+    parts: tuple[Part, ...]
 
-    @classmethod
-    def of(cls, canvas: Canvas, style: Carrying, keys: Sequence[Floats]) -> "Carrier":
-        return cls(canvas, style, np.stack([_view(canvas, levels) for levels in keys]))
+    def views(self, levels: Sequence[Floats]) -> Views:
+        contrasts = np.stack([self.canvas.contrast(one) for one in levels])
+        return (128 + _GREYS_A_DEVIATION * contrasts).clip(0, 255).astype(np.uint8)
 
-    def view(self, levels: Floats) -> View:
-        return _view(self.canvas, levels)
-
-    def carry(self, shapes: Floats, views: Sequence[View], among: Sequence[int] = ()) -> Carried:
-        """Bring `shapes` (keys, points, 2) to each view, from the keys `among` or from any."""
+    def carry(self, sources: Sources, views: Views, choice: Choice) -> Fused:
         grid = self.canvas.grid
-        flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         flow.setFinestScale(0)
-        flow.setGradientDescentIterations(12)
-        flow.setVariationalRefinementIterations(self.style.refinements)
         cells = np.ascontiguousarray(np.indices(grid.shape[::-1], np.float32).T)
-        sources = np.array([self._most_like(view, among or range(len(shapes))) for view in views])
-        starts = shapes[sources]
+        starts = sources.shapes[choice]
         moves, mismatch = np.empty_like(starts), np.empty(starts.shape[:-1])
-        for (picture, place), key in np.ndenumerate(sources):
-            field = flow.calc(self.views[key], views[picture], None)  # type: ignore[call-overload]
-            moves[picture, place] = grid.step * grid.sample(field, shapes[key])
+        for pair, source in np.ndenumerate(choice):
+            before, after = sources.views[source], views[pair[0]]
+            field = flow.calc(before, after, None)  # type: ignore[call-overload]
+            moves[pair] = grid.step * grid.sample(field, starts[pair])
             back = cv2.remap(
-                views[picture],
-                cells + field,
-                None,
-                cv2.INTER_LINEAR,
-                borderMode=cv2.BORDER_REPLICATE,
+                after, cells + field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
             )
-            left = cv2.absdiff(back, self.views[key]).astype(np.float32) / _GREYS_A_DEVIATION
-            mismatch[picture, place] = grid.sample(
-                self.canvas.averaged(left**2, _MISMATCH_MM), shapes[key]
-            )
-        return Carried(starts + moves, np.linalg.norm(moves, axis=-1), mismatch + _LEAST_MISMATCH)
+            left = cv2.absdiff(back, before).astype(np.float32) / _GREYS_A_DEVIATION
+            mismatch[pair] = grid.sample(self.canvas.averaged(left**2, _MISMATCH_MM), starts[pair])
+        return self._fuse(starts + moves, (moves**2).sum(axis=-1), mismatch + _LEAST_MISMATCH)
 
-    def fuse(self, carried: Carried, parts: Sequence[Part]) -> tuple[Floats, Floats]:
-        """Return the points that the sources agree on, and the weight that each had."""
-        style, mismatch = self.style, carried.mismatch
-        trust = mismatch**-style.local_trust / (1 + (carried.travel / _FAR_MM) ** 2)
+    def _fuse(self, versions: Floats, square_travel: Floats, mismatch: Floats) -> Fused:
+        style = self.style
+        trust = mismatch**-style.local_trust / (1 + square_travel / _FAR_MM**2)
         trust *= mismatch.mean(axis=2, keepdims=True) ** -style.overall_trust
         weights = trust / trust.sum(axis=1, keepdims=True)
         for _ in range(3):
-            gaps = ((carried.points - blend(carried.points, weights)[:, None]) ** 2).sum(axis=-1)
+            gaps = ((versions - blend(versions, weights)[:, None]) ** 2).sum(axis=-1)
             weights = trust / (1 + gaps / style.agreement**2)
             weights /= weights.sum(axis=1, keepdims=True)
-            for part in parts:
+            for part in self.parts:
                 weights[..., part.span] = weights[..., part.span] @ along(part.count, 1.0).T
-        return blend(carried.points, weights), weights
-
-    def _most_like(self, view: View, among: Sequence[int]) -> Sequence[int]:
-        if len(among) <= MOST_SOURCES:
-            return among
-        return sorted(among, key=lambda key: cv2.norm(view, self.views[key]))[:MOST_SOURCES]
+        return Fused(blend(versions, weights), versions, weights, mismatch)
 
 
 def blend(points: Floats, weights: Floats) -> Floats:
     """Return the weighted sum of `points` (pictures, versions, points, 2) over the versions."""
     return np.asarray((points * weights[..., None]).sum(axis=1))
-
-
-def _view(canvas: Canvas, levels: Floats) -> View:
-    return (128 + _GREYS_A_DEVIATION * canvas.contrast(levels)).clip(0, 255).astype(np.uint8)

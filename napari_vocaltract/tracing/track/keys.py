@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class Part:
         return self.structure.kind == "curve" and self.count > 1
 
 
+@cache
 def along(count: int, sigma: float, fineness: int = 1) -> Floats:
     """Return the matrix that averages round each handle, over `sigma` handles.
 

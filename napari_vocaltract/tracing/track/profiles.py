@@ -7,10 +7,10 @@ offsets, as the snap's search does, but for many curves at once.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.interpolate import CubicSpline
 
 from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats
@@ -20,11 +20,13 @@ from napari_vocaltract.tracing.track.style import Seeking
 
 _FINENESS = 3
 _SLANT_TAIL = 4
+_LEAST_SUPPORT = 0.1
+_STEEPNESS_WEIGHT = 2
 
 
 @dataclass(frozen=True)
 class Found:
-    """Curves on the boundary, as (pictures, versions, handles, ...)."""
+    """Curves on the boundary, with a value for each of their points."""
 
     points: Floats
     spread: Floats
@@ -39,6 +41,8 @@ class Profiles:
     style: Seeking
     filters: Floats
     """(handles, ribbon samples, offsets): the log odds of each offset from a ribbon's row."""
+    usual_support: float
+    """The log odds of the keys' own points, on average."""
 
     @classmethod
     def learn(
@@ -52,7 +56,7 @@ class Profiles:
         channels, width = windows.shape[2], windows.shape[-1]
         looks = windows.transpose(1, 0, 3, 2, 4).reshape(count, keys, len(offsets), -1)
         looks = looks - looks.mean(axis=2, keepdims=True)
-        on_boundary = np.exp(-((offsets / style.ys) ** 2) / 2)
+        on_boundary = np.exp(-((offsets / style.step) ** 2) / 2)
         typical = (on_boundary / on_boundary.sum() @ looks).mean(axis=1)
         looks = looks.reshape(count, -1, channels * width)
         scatter = looks.transpose(0, 2, 1) @ looks / looks.shape[1]
@@ -64,7 +68,9 @@ class Profiles:
         filters = np.zeros((count, channels, ribbons.shape[-1], len(offsets)), np.float32)
         for offset in range(len(offsets)):
             filters[:, :, offset : offset + width, offset] = weights.reshape(count, channels, width)
-        return cls(grid, style, filters.reshape(count, -1, len(offsets)))
+        filters = filters.reshape(count, -1, len(offsets))
+        own = ribbons.reshape(keys, count, -1) * filters[..., len(offsets) // 2]
+        return cls(grid, style, filters, max(float(own.sum(axis=2).mean()), _LEAST_SUPPORT))
 
     def seek(self, contrasts: Sequence[Floats], curves: Floats, stray: Floats) -> Found:
         """Move `curves` (pictures, versions, handles, 2) across, by about `stray` at most."""
@@ -81,13 +87,13 @@ class Profiles:
             values.T.reshape(curves.shape[:-1])
             for values in (belief @ offsets, belief @ offsets**2, (belief * odds).sum(axis=2))
         )
-        points = smoothed(curves + across(curves, style.ns) * mean[..., None], style.stiffness)
+        points = smoothed(curves + across(curves) * mean[..., None], style.stiffness)
         return Found(points, np.sqrt(np.maximum(square - mean**2, 0)), support)
 
 
-def across(curves: Floats, sigma: float = 1.0) -> Floats:
+def across(curves: Floats) -> Floats:
     """Return the unit normals of curves (..., handles, 2), averaged so that they cross less."""
-    tangents = along(curves.shape[-2], sigma) @ np.gradient(curves, axis=-2)
+    tangents = along(curves.shape[-2], 1.0) @ np.gradient(curves, axis=-2)
     sizes = np.maximum(np.linalg.norm(tangents, axis=-1, keepdims=True), SAME_POINT)
     return np.asarray(tangents[..., ::-1] * [-1, 1] / sizes)
 
@@ -109,10 +115,8 @@ def _ribbons(grid: Grid, style: Seeking, contrasts: Sequence[Floats], curves: Fl
     count = curves.shape[-2]
     offsets = _offsets(style.reach + style.profile, style)
     averaging = along(count, 0.4, _FINENESS).astype(np.float32)
-    finer = CubicSpline(np.arange(count), np.eye(count), bc_type="natural")(
-        np.linspace(0, count - 1, averaging.shape[1])
-    )
-    rays = np.stack([finer @ curves, finer @ across(curves, style.ns)], axis=-2)
+    finer = _finer(count)
+    rays = np.stack([finer @ curves, finer @ across(curves)], axis=-2)
     samples = np.stack(
         [
             grid.sample_rays(contrast, own, offsets)
@@ -120,7 +124,15 @@ def _ribbons(grid: Grid, style: Seeking, contrasts: Sequence[Floats], curves: Fl
         ]
     )
     profiles = averaging @ samples
-    return np.stack([profiles, style.ab * np.abs(np.gradient(profiles, axis=-1))], axis=-2)
+    return np.stack([profiles, _STEEPNESS_WEIGHT * np.abs(np.gradient(profiles, axis=-1))], axis=-2)
+
+
+@cache
+def _finer(count: int) -> Floats:
+    """Return the matrix that interpolates between handles, as the least jerky curve does."""
+    jerk = np.diff(np.eye((count - 1) * _FINENESS + 1), 3, axis=0)
+    handles = np.eye(jerk.shape[1])[:, ::_FINENESS]
+    return np.linalg.solve(handles @ handles.T + 1e-3 * jerk.T @ jerk, handles)
 
 
 def _belief(odds: Floats, slants: Floats) -> Floats:

@@ -22,8 +22,6 @@ class Carrying:
     """How optical flow brings the keys' points to a picture."""
 
     lighting: Lighting
-    refinements: int
-    """The rounds of variational refinement of the flow."""
     local_trust: float
     overall_trust: float
     """The powers by which a key's weight falls with its mismatch near a point, and overall."""
@@ -48,72 +46,75 @@ class Seeking:
     weight: float
     slant: float
     """The usual change of offset from one handle to the next."""
-    stray: float
-    """The usual distance from a carried curve to the boundary, where the keys agree."""
     stiffness: float
     rounds: int
     choosiness: float
     """How strongly the best supported of the found curves is preferred."""
     flow_share: float
     """The share of the carried curve in the result."""
-    ys: float = 0.5
-    ab: float = 2.0
-    up: float = 0.5
-    es: float = 3.0
-    s1: float = 1.0
-    ns: float = 1.0
+    flow_say: float
+    """The power of a source's weight in the flow that counts towards that choice."""
+
+
+@dataclass(frozen=True)
+class Doubting:
+    """The powers and factors in `expected_error`, fitted to people's tracings."""
+
+    scale: float
+    spread: float
+    dissent: float
+    novelty: float
+    ends: float
+    few_keys: float
 
 
 @dataclass(frozen=True)
 class Style:
     carrying: Carrying
     seeking: Seeking
-    jitter: float
-    """A movement this small, in a direction in which no key moved, is half believed."""
+    doubting: Doubting
     steadying_s: float
     """The time over which a film's curves are averaged."""
-    match: float = 1.0
 
 
 STYLES: dict[Modality, Style] = {
     "mri": Style(
         Carrying(
-            Lighting(cell=1.5, gamma=0.7, blur=0.8, surroundings=14.0, evenness=0.8),
-            refinements=4,
-            local_trust=0.7,
-            overall_trust=0.3,
-            agreement=4.0,
+            Lighting(cell=1.5, gamma=0.4, blur=0.6, surroundings=30.0, evenness=0.8),
+            local_trust=1.0,
+            overall_trust=0.8,
+            agreement=3.0,
         ),
         Seeking(
-            Lighting(cell=1.2, gamma=0.5, blur=0.5, surroundings=20.0, evenness=0.7),
+            Lighting(cell=1.2, gamma=0.4, blur=0.5, surroundings=20.0, evenness=0.7),
             step=1.0,
-            profile=6.0,
-            reach=10.0,
+            profile=5.0,
+            reach=12.0,
             sharing=16.0,
             pooling=0.3,
             ridge=0.3,
             weight=1.0,
             slant=2.0,
-            stray=3.0,
             stiffness=0.03,
             rounds=1,
             choosiness=1.0,
             flow_share=0.3,
-            ys=0.8,
+            flow_say=0.8,
         ),
-        jitter=1.0,
+        doubting=Doubting(
+            scale=0.53, spread=0.75, dissent=0.3, novelty=0.07, ends=0.5, few_keys=0.65
+        ),
         steadying_s=0.018,
     ),
     "ultrasound": Style(
         Carrying(
-            Lighting(cell=1.5, gamma=1.0, blur=0.8, surroundings=10.0, evenness=0.85),
-            refinements=0,
+            Lighting(cell=2.0, gamma=1.0, blur=0.8, surroundings=10.0, evenness=0.85),
             local_trust=1.0,
             overall_trust=2.5,
             agreement=3.0,
         ),
         Seeking(
-            Lighting(cell=0.6, gamma=1.0, blur=0.5, surroundings=6.0, evenness=0.7),
+            Lighting(cell=0.6, gamma=1.0, blur=0.4, surroundings=6.0, evenness=0.7),
             step=0.5,
             profile=8.0,
             reach=8.0,
@@ -121,14 +122,16 @@ STYLES: dict[Modality, Style] = {
             pooling=0.1,
             ridge=0.1,
             weight=1.0,
-            slant=1.0,
-            stray=3.0,
+            slant=0.8,
             stiffness=0.15,
             rounds=2,
             choosiness=1.0,
             flow_share=0.0,
+            flow_say=0.5,
         ),
-        jitter=0.3,
+        doubting=Doubting(
+            scale=0.53, spread=1.3, dissent=0.06, novelty=0.17, ends=0.8, few_keys=0.5
+        ),
         steadying_s=0.012,
     ),
 }

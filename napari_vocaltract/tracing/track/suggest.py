@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.tracing.patch import grey_levels
@@ -25,7 +24,7 @@ def suggest_frames(
     if count <= 0:
         return []
     looks = np.stack([_look(picture) for picture in pictures])
-    gaps = cdist(looks, looks)
+    gaps = np.sqrt(np.maximum(1 - looks @ looks.T, 0))
     chosen: list[int] = []
     for turn in range(count * _ROUNDS):  # Later rounds choose each again, given the rest.
         place = turn % count

@@ -1,27 +1,28 @@
 """Learn a speaker from traced frames, and trace other pictures.
 
-Every picture is traced from the keys alone, never from the frame before, so nothing can drift.
+No picture is traced from the frame before it, so nothing can drift.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from napari_vocaltract.anatomy import Modality, Structure
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import checked_scale
+from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Mask, Picture
 from napari_vocaltract.tracing.patch import grey_levels
-from napari_vocaltract.tracing.track.body import Body, with_skull
-from napari_vocaltract.tracing.track.canvas import Canvas
-from napari_vocaltract.tracing.track.flow import Carrier, blend
-from napari_vocaltract.tracing.track.keys import Key, Part, along, lay_out
-from napari_vocaltract.tracing.track.matching import completed, matched
-from napari_vocaltract.tracing.track.profiles import Profiles, across, smoothed
-from napari_vocaltract.tracing.track.style import STYLES, Style
+from napari_vocaltract.tracing.track.body import Body
+from napari_vocaltract.tracing.track.head import SETTLING_S, Head, settled, steadied
+from napari_vocaltract.tracing.track.keys import Key, lay_out
+from napari_vocaltract.tracing.track.reader import Reader, Reading
+from napari_vocaltract.tracing.track.style import STYLES
 
 _BATCH = 32
-DEBUG = {}
+_FADE_S = 0.02
+_SIGMAS = 4
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ class Tracked:
 
 @dataclass(frozen=True)
 class Tracker:
-    style: Style
+    """What was learned of one speaker. It is small, can be pickled, and never changes."""
+
+    mm_per_pixel: float
+    picture_shape: tuple[int, ...]
+    head: Head | None
     body: Body
-    shapes: Floats
-    """The keys' points in millimetres, as (keys, points, 2)."""
-    carrier: Carrier
-    canvas: Canvas
-    profiles: Mapping[str, Profiles]
+    reader: Reader
+    key_frames: tuple[int | None, ...]
 
     @classmethod
     def learn(
@@ -56,86 +58,90 @@ class Tracker:
         structures: Mapping[str, Structure] | None = None,
         others: Sequence[Picture] = (),
     ) -> "Tracker":
-        style, shows_head = STYLES[modality], modality == "mri"
+        """Learn from traced pictures of one size.
+
+        `structures` says what is steady, a template or a sliding point, where the name does not.
+        `others` are untraced pictures spread over the scan. They are read only if keys are few.
+        """
         parts, shapes = lay_out(keys, checked_scale(mm_per_pixel), structures or {})
-        canvas = Canvas.around(shapes, mm_per_pixel, style.seeking.lighting)
-        if shows_head:
-            shapes = with_skull(shapes, parts)
-        levels = [grey_levels(key.picture) for key in keys]
-        coarse = Canvas.around(shapes, mm_per_pixel, style.carrying.lighting)
-        carrier = Carrier.of(coarse, style.carrying, levels)
-        shapes = matched(completed(shapes, parts, carrier), parts, carrier, style.match)
-        contrasts = [canvas.contrast(one) for one in levels]
-        profiles = {
-            part.name: Profiles.learn(canvas.grid, style.seeking, contrasts, shapes[:, part.span])
-            for part in parts
-            if part.is_curve and not part.structure.steady
-        }
-        return cls(style, Body.learn(parts, shapes, shows_head), shapes, carrier, canvas, profiles)
+        size = keys[0].picture.shape
+        levels = [_levels(key.picture, size) for key in keys]
+        # A probe moves against the head and does not show it, so there the palate stops nothing.
+        shows_head = modality == "mri"
+        head = Head.of(levels, mm_per_pixel, parts, shapes) if shows_head else None
+        for key, movement in enumerate(map(head.movement, levels) if head else ()):
+            levels[key] = steadied(levels[key], movement, mm_per_pixel)
+            shapes[key] = movement.inverse().apply(shapes[key])
+        reader = Reader.learn(STYLES[modality], parts, levels, shapes, mm_per_pixel)
+        body = Body.learn(parts, reader.key_shapes, solid=shows_head)
+        tracker = cls(mm_per_pixel, size, head, body, reader, tuple(key.frame for key in keys))
+        others = [others[index] for index in reader.others_wanted(len(others))]
+        levels = tracker._steadied(others, tracker._movements(others, None))
+        return replace(tracker, reader=reader.with_stepping_stones(levels))
 
     def context(self, fps: float) -> int:
-        return int(np.ceil(3 * self.style.steadying_s * fps))
+        """Return how many frames to each side of a frame bear on its result."""
+        seconds = _SIGMAS * (self.reader.style.steadying_s + _FADE_S) + SETTLING_S * bool(self.head)
+        return int(np.ceil(seconds * fps))
 
     def track(
         self, pictures: Sequence[Picture], times: Floats | None = None, first_frame: int = 0
     ) -> Tracked:
-        batches = [
-            self._trace(pictures[at : at + _BATCH]) for at in range(0, len(pictures), _BATCH)
-        ]
-        points, signs = (np.concatenate(each) for each in zip(*batches, strict=True))
-        raw = points
+        """Trace one or more pictures: frames of a film from `first_frame`, or without `times`, stills."""
+        movements = self._movements(pictures, times)
+        batches = (slice(at, at + _BATCH) for at in range(0, len(pictures), _BATCH))
+        reading = Reading.joined(
+            [self.reader.read(self._steadied(pictures[at], movements[at])) for at in batches]
+        )
+        points = np.where(reading.lost[:, None, None], self.body.typical, reading.points)
         if times is not None:
-            weights = np.exp(-(((times - times[:, None]) / self.style.steadying_s) ** 2) / 2)
-            points = np.tensordot(weights / weights.sum(axis=1, keepdims=True), points, 1)
-        points = self.body.constrained(self.body.tempered(points, self.style.jitter))
-        error = 0.3 + signs[..., 0] / 2
-        DEBUG.update(signs=signs, raw=raw)
-        parts = self.body.parts
+            points = self._in_time(points, reading.lost, times, first_frame)
+        points, pressed = self.body.constrained(points)
+        pixels = np.stack(list(map(Rigid.apply, movements, points))) / self.mm_per_pixel
         return Tracked(
-            {part.name: points[:, part.span] / self.canvas.mm_per_pixel for part in parts},
-            {part.name: error[:, part.span] for part in parts},
-            {part.name: error[:, part.span] > 2 for part in parts},
+            *(
+                {part.name: values[:, part.span] for part in self.body.parts}
+                for values in (pixels, reading.error, reading.inferred | pressed)
+            )
         )
 
-    def _trace(self, pictures: Sequence[Picture]) -> tuple[Floats, Floats]:
-        levels = [grey_levels(picture) for picture in pictures]
-        carried = self.carrier.carry(self.shapes, [self.carrier.view(one) for one in levels])
-        points, weights = self.carrier.fuse(carried, self.body.parts)
-        discord = (weights * np.linalg.norm(carried.points - points[:, None], axis=-1)).sum(axis=1)
-        contrasts = [self.canvas.contrast(one) for one in levels]
-        style = self.style.seeking
-        signs = np.zeros((*discord.shape, 9))
-        signs[..., 0] = signs[..., 1] = discord
-        signs[..., 2] = (weights * carried.mismatch).sum(axis=1)
-        signs[..., 3] = (weights * carried.travel).sum(axis=1)
-        for part in self.body.parts:
-            if part.name not in self.profiles:
-                continue
-            span = part.span
-            fused = points[:, span]
-            curves = smoothed(
-                np.concatenate([fused[:, None], carried.points[:, :, span]], axis=1),
-                style.stiffness + 0.3,
-            )
-            for _ in range(style.rounds):
-                found = self.profiles[part.name].seek(
-                    contrasts, curves, style.stray + style.s1 * discord[:, None, span]
-                )
-                curves = found.points
-            odds = style.choosiness * found.support @ along(part.count, style.es).T
-            shares = np.exp(odds - odds.max(axis=1, keepdims=True))
-            shares[:, 1:] *= weights[..., span] ** style.up
-            shares /= shares.sum(axis=1, keepdims=True)
-            best = blend(curves, shares)
-            n = across(best)
-            apart = np.abs(((curves - best[:, None]) * n[:, None]).sum(axis=-1))
-            signs[:, span, 4] = (shares * found.spread).sum(axis=1)
-            signs[:, span, 5] = (shares * apart).sum(axis=1)
-            signs[:, span, 6] = (shares * found.support).sum(axis=1)
-            signs[:, span, 7] = np.abs(((fused - best) * n).sum(axis=-1))
-            signs[:, span, 8] = np.abs(
-                ((carried.points[:, :, span] - best[:, None]) * n[:, None]).sum(axis=-1)
-            ).mean(axis=1)
-            signs[:, span, 0] = signs[:, span, 4] + signs[:, span, 5]
-            points[:, span] = best + style.flow_share * (fused - best)
-        return points, signs
+    def _movements(self, pictures: Sequence[Picture], times: Floats | None) -> list[Rigid]:
+        if self.head is None:
+            return [Rigid()] * len(pictures)
+        movements = [self.head.movement(_levels(one, self.picture_shape)) for one in pictures]
+        return movements if times is None else settled(movements, times)
+
+    def _steadied(self, pictures: Sequence[Picture], movements: Sequence[Rigid]) -> list[Floats]:
+        return [
+            steadied(_levels(picture, self.picture_shape), movement, self.mm_per_pixel)
+            for picture, movement in zip(pictures, movements, strict=True)
+        ]
+
+    def _in_time(self, points: Floats, lost: Mask, times: Floats, first_frame: int) -> Floats:
+        """Calm the jitter between frames, and meet each traced frame without a jump."""
+        calm = points.copy()
+        for frame in np.flatnonzero(~lost):
+            weights = _nearness(times, frame, self.reader.style.steadying_s) * ~lost
+            near = np.flatnonzero(weights)
+            calm[frame] = np.average(points[near], axis=0, weights=weights[near])
+        pull, total = np.zeros_like(calm), np.zeros(len(calm))
+        for key_frame, shape in zip(self.key_frames, self.reader.key_shapes, strict=True):
+            if key_frame is not None and 0 <= (at := key_frame - first_frame) < len(calm):
+                weights = _nearness(times, at, _FADE_S)
+                pull += weights[:, None, None] * (shape - calm[at])
+                total += weights
+        return calm + pull / np.maximum(total, 1)[:, None, None]
+
+
+def _nearness(times: Floats, frame: int, sigma: float) -> Floats:
+    sigmas = (times - times[frame]) / sigma
+    return np.exp(-(sigmas**2) / 2) * (np.abs(sigmas) < _SIGMAS)
+
+
+def _levels(picture: Picture, size: tuple[int, ...]) -> Floats:
+    if picture.shape != size:
+        sizes = (" x ".join(map(str, shape[::-1])) for shape in (picture.shape, size))
+        raise VocalTractError(
+            "a picture of {} pixels cannot be tracked from one of {}".format(*sizes)
+        )
+    return grey_levels(picture)
