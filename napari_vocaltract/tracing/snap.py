@@ -19,6 +19,7 @@ from napari_vocaltract.geometry.curves import (
 )
 from napari_vocaltract.geometry.types import Floats, Mask, Picture
 from napari_vocaltract.tracing.boundaries import boundary_for, bright_side_odds
+from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.tracing.evidence import REACH_MM, Evidence
 from napari_vocaltract.tracing.gvf import gradient, gradient_vector_flow
 from napari_vocaltract.tracing.overlays import without_overlays
@@ -37,7 +38,11 @@ _CLASSIC_CELL_MM = 0.75
 _CLASSIC_BLUR_MM = 0.7
 _MOST_CELLS_A_SIDE = 512
 _FULL_EDGE = 0.3
-_DOUBTFUL_SPREAD_MM = 1.5
+_SEEN_SUPPORT = 0.3
+_UNGUIDED_ERROR_MM = 2.2
+# The error at a spread of 1 mm, its power, and its log factor with no edge: fitted to tracings.
+_DOUBT = {"mri": (0.89, 0.32, 0.42), "ultrasound": (0.51, 0.85, 0.04)}
+_LEAST_SPREAD_MM = 0.2
 _CLASSIC = Elasticity(tension=0.1, rigidity=5.0)
 _GUIDED = Elasticity(tension=4.0, rigidity=40.0, anchoring=0.06, relaxed=True)
 
@@ -49,7 +54,9 @@ class Snapped:
     pinned: Mask
     """True at the given pinned points, which are unmoved and in order."""
     confidence: Floats
-    """From 0 to 1: how well an edge supports each point."""
+    """From 0 to 1. `error_of` turns it into the expected error in millimetres."""
+    inferred: Mask
+    """True where no edge supports a point, which is bridged through shadow or contact."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,10 @@ class _Field:
 
     def force(self, places: Floats) -> Floats:
         return self.grid.vectors(self.flow, places)
+
+    def support(self, places: Floats) -> Floats:
+        """Return how fully an edge lies at each place, from 0 to 1."""
+        return np.minimum(self.grid.sample(self.edges, places) / _FULL_EDGE, 1)
 
     def direction(self, places: Floats) -> Floats:
         """Return the flow at nearly unit length, fading only where it almost vanishes."""
@@ -94,7 +105,8 @@ def snap_curve(
     pins = np.zeros(len(rough), bool) if pinned is None else np.asarray(pinned, bool)
     clicks = in_millimetres(rough, checked_scale(mm_per_pixel))
     if arc_lengths(clicks)[-1] < _SHORTEST_MM:
-        return Snapped(rough.copy(), pins.copy(), np.zeros(len(rough)))
+        errors = np.full(len(rough), _UNGUIDED_ERROR_MM)
+        return Snapped(rough.copy(), pins.copy(), confidence_of(errors), np.ones(len(rough), bool))
     levels = grey_levels(picture)
     points, fixed = _evenly_spaced(clicks, pins)
     if method == "classic":
@@ -102,7 +114,7 @@ def snap_curve(
         if field.edges.any():
             held = np.r_[True, fixed[1:-1], True]
             points = settle(points, lambda at: field.direction(at) / 2, held, _CLASSIC)
-        certainty = np.ones(len(points))
+        errors = np.full(len(points), _UNGUIDED_ERROR_MM)
     else:
         lengths = arc_lengths(points)
         pin_fractions = lengths[fixed] / lengths[-1]
@@ -113,11 +125,12 @@ def snap_curve(
             start, fixed = _evenly_spaced(*_with_pins(route.points, clicks[pins], pin_fractions))
             points = settle(start, field.force, fixed, _GUIDED)
         spread = route.spread[np.rint(nearest_on_polyline(route.points, points)[1]).astype(int)]
-        certainty = 1 / (1 + (spread / _DOUBTFUL_SPREAD_MM) ** 2)
-    support = np.minimum(field.grid.sample(field.edges, points) / _FULL_EDGE, 1)
+        scale, power, blindness = _DOUBT[modality]
+        errors = scale * (spread + _LEAST_SPREAD_MM) ** power
+        errors *= np.exp(blindness * (1 - field.support(points)))
     pixels = points / mm_per_pixel
     pixels[fixed] = rough[pins]
-    return Snapped(pixels, fixed, support * certainty)
+    return Snapped(pixels, fixed, confidence_of(errors), field.support(points) < _SEEN_SUPPORT)
 
 
 def force_field(

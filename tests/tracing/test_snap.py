@@ -12,6 +12,7 @@ from napari_vocaltract.geometry.curves import (
     distances_to_curve,
     mean_sum_of_distances,
 )
+from napari_vocaltract.tracing.confidence import error_of
 from napari_vocaltract.tracing.snap import force_field, snap_curve
 
 CENTRE, RADIUS, SIDE_MM = np.array([60.0, 70.0]), 35.0, 120
@@ -123,8 +124,11 @@ def test_a_shadow_is_bridged_and_doubted():
     snapped = snap(ultrasound(echo), stroke(3), "ultrasound")
     from_middle = np.abs(snapped.points[:, 0] - 120)
     assert misses(snapped).max() < 1
-    assert snapped.confidence[from_middle < 12].max() < 0.3
-    assert snapped.confidence[from_middle > 30].mean() > 0.7
+    shadow, clear = from_middle < 12, from_middle > 30
+    assert snapped.inferred[shadow].all()
+    assert not snapped.inferred[clear].any()
+    errors = error_of(snapped.confidence)
+    assert errors[shadow].min() > 1.5 * errors[clear].mean()
 
 
 def with_bar(picture):
@@ -189,13 +193,14 @@ def test_a_dense_curve_beside_the_edge_still_moves():
 def test_a_flat_picture_returns_the_stroke(method, modality, level):
     snapped = snap(np.full((240, 240), level), stroke(3), modality, method=method)
     assert distances_to_curve(stroke(3), snapped.points / 2).max() < 0.02
-    assert not snapped.confidence.any()
+    assert snapped.inferred.all()
+    assert error_of(snapped.confidence).mean() > 1
 
 
 def test_a_stroke_may_leave_the_picture():
     snapped = snap(TONGUE[:, :130], stroke(3))
     assert misses(snapped)[snapped.points[:, 0] < 125].mean() < 0.4
-    assert not snapped.confidence[snapped.points[:, 0] > 135].any()
+    assert snapped.inferred[snapped.points[:, 0] > 135].all()
 
 
 @pytest.mark.parametrize("method", METHODS)

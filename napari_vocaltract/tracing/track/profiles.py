@@ -65,10 +65,10 @@ class Profiles:
         ) + style.pooling / count
         scatter = np.tensordot(shares, scatter, 1) + style.ridge * np.eye(channels * width)
         weights = style.weight * np.linalg.solve(scatter, (shares @ typical)[..., None])
-        filters = np.zeros((count, channels, ribbons.shape[-1], len(offsets)), np.float32)
+        banded = np.zeros((count, channels, ribbons.shape[-1], len(offsets)), np.float32)
         for offset in range(len(offsets)):
-            filters[:, :, offset : offset + width, offset] = weights.reshape(count, channels, width)
-        filters = filters.reshape(count, -1, len(offsets))
+            banded[:, :, offset : offset + width, offset] = weights.reshape(count, channels, width)
+        filters = banded.reshape(count, -1, len(offsets))
         own = ribbons.reshape(keys, count, -1) * filters[..., len(offsets) // 2]
         return cls(grid, style, filters, max(float(own.sum(axis=2).mean()), _LEAST_SUPPORT))
 
@@ -78,7 +78,7 @@ class Profiles:
         offsets = _offsets(style.reach, style)
         ribbons = _ribbons(self.grid, style, contrasts, curves)
         rows = ribbons.reshape(-1, *self.filters.shape[:2]).transpose(1, 0, 2)
-        odds = rows @ self.filters
+        odds: Floats = rows @ self.filters
         stray = np.broadcast_to(stray, curves.shape[:-1]).reshape(-1, len(odds)).T
         belief = _belief(
             odds - (offsets / stray[..., None].astype(np.float32)) ** 2 / 2, offsets / style.slant

@@ -113,7 +113,7 @@ class Reader:
         views = self.carrier.views(levels)
         fused = self.carrier.carry(self.sources, views, self._choice(views))
         contrasts = [self.canvas.contrast(one) for one in levels]
-        points, spread = fused.points.copy(), fused.discord / 2
+        points, spread = fused.points.copy(), fused.discord
         error, clarity = np.empty_like(spread), np.ones_like(spread)
         sought = np.zeros(points.shape[1], bool)
         for part in self.carrier.parts:

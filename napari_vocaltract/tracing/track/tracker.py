@@ -87,7 +87,7 @@ class Tracker:
     def track(
         self, pictures: Sequence[Picture], times: Floats | None = None, first_frame: int = 0
     ) -> Tracked:
-        """Trace one or more pictures: frames of a film from `first_frame`, or without `times`, stills."""
+        """Trace a film's frames from `first_frame` on, or without `times`, unrelated pictures."""
         movements = self._movements(pictures, times)
         batches = (slice(at, at + _BATCH) for at in range(0, len(pictures), _BATCH))
         reading = Reading.joined(
@@ -98,11 +98,11 @@ class Tracker:
             points = self._in_time(points, reading.lost, times, first_frame)
         points, pressed = self.body.constrained(points)
         pixels = np.stack(list(map(Rigid.apply, movements, points))) / self.mm_per_pixel
+        inferred, parts = reading.inferred | pressed, self.body.parts
         return Tracked(
-            *(
-                {part.name: values[:, part.span] for part in self.body.parts}
-                for values in (pixels, reading.error, reading.inferred | pressed)
-            )
+            {part.name: pixels[:, part.span] for part in parts},
+            {part.name: reading.error[:, part.span] for part in parts},
+            {part.name: inferred[:, part.span] for part in parts},
         )
 
     def _movements(self, pictures: Sequence[Picture], times: Floats | None) -> list[Rigid]:
@@ -120,7 +120,7 @@ class Tracker:
     def _in_time(self, points: Floats, lost: Mask, times: Floats, first_frame: int) -> Floats:
         """Calm the jitter between frames, and meet each traced frame without a jump."""
         calm = points.copy()
-        for frame in np.flatnonzero(~lost):
+        for frame in np.flatnonzero(~lost).tolist():
             weights = _nearness(times, frame, self.reader.style.steadying_s) * ~lost
             near = np.flatnonzero(weights)
             calm[frame] = np.average(points[near], axis=0, weights=weights[near])
