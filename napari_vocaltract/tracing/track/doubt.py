@@ -6,21 +6,19 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.track.style import Doubting
 
 LOST_MM = 15.0
-"""The error given where nothing of the speaker is seen, and the most that is ever given."""
+"""The error given where nothing of the speaker is seen."""
 
+_MOST_SEEN_MM = 5.0
 _FLOOR_MM = 0.2
 _END_HANDLES = 1.5
 _STEADY_MM, _ONE_TRACING_MM, _SCATTER_SHARE = 0.05, 1.1, 0.95
 
 
-def expected_error(
-    style: Doubting, spread: Floats, dissent: Floats, novelty: Floats, keys: int
-) -> Floats:
+def expected_error(style: Doubting, spread: Floats, dissent: Floats, keys: int) -> Floats:
     """Return the error of one structure's points. Each sign is (pictures, points) in millimetres.
 
-    `spread` is how loosely the picture fixes a point, `dissent` how far from it the keys' flow
-    lands, and `novelty` how far it is from where any key has it. The last two are averaged along
-    the curve, because a frame is usually hard as a whole.
+    `spread` is how loosely the picture fixes a point, and `dissent` how far from it the keys' flow
+    lands. Dissent is averaged along the curve, because a frame is usually hard as a whole.
     """
     steps = np.arange(spread.shape[1])
     endness = np.exp(-np.minimum(steps, steps[::-1]) / _END_HANDLES)
@@ -28,10 +26,9 @@ def expected_error(
         style.scale
         * (spread + _FLOOR_MM) ** style.spread
         * (dissent.mean(axis=1, keepdims=True) + _FLOOR_MM) ** style.dissent
-        * (novelty.mean(axis=1, keepdims=True) + _FLOOR_MM) ** style.novelty
         * np.exp(style.ends * endness + style.few_keys / keys)
     )
-    return np.asarray(np.minimum(error, LOST_MM))
+    return np.asarray(_MOST_SEEN_MM * np.tanh(error / _MOST_SEEN_MM))
 
 
 def steady_error(scatter: Floats, keys: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.patch import Grid
 from napari_vocaltract.tracing.track.flow import Fused, blend
-from napari_vocaltract.tracing.track.keys import along
+from napari_vocaltract.tracing.track.keys import HANDLE_MM, along
 from napari_vocaltract.tracing.track.prior import ShapePrior
 from napari_vocaltract.tracing.track.profiles import Found, Profiles, across, smoothed
 from napari_vocaltract.tracing.track.style import Seeking
@@ -49,5 +49,6 @@ class Finder:
         best = blend(curves, shares)
         apart = np.abs(((curves - best[:, None]) * across(best)[:, None]).sum(axis=-1))
         spread = (shares * (found.spread + apart)).sum(axis=1)
-        points = self.prior.likeliest(best + style.flow_share * (fused.points - best), spread)
-        return Found(points, spread, (shares * found.support).sum(axis=1))
+        flow_share = style.short**2 / (style.short**2 + (HANDLE_MM * best.shape[1]) ** 2)
+        points = self.prior.likeliest(best + flow_share * (fused.points - best), spread)
+        return Found(self.prior.respaced(points), spread, (shares * found.support).sum(axis=1))

@@ -85,6 +85,7 @@ class Carrier:
         grid = self.canvas.grid
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         flow.setFinestScale(0)
+        flow.setVariationalRefinementIterations(self.style.refinements)
         cells = np.ascontiguousarray(np.indices(grid.shape[::-1], np.float32).T)
         starts = sources.shapes[choice]
         moves, mismatch = np.empty_like(starts), np.empty(starts.shape[:-1])

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.track.keys import HANDLE_MM
 from napari_vocaltract.tracing.track.profiles import across
@@ -15,8 +17,9 @@ from napari_vocaltract.tracing.track.profiles import across
 _BOLDNESS = 2.0
 _NOVELTY_MM, _NOVELTY_LENGTH_MM = 3.0, 20.0
 _LEAST_DOUBT_MM = 0.25
-_SLIDE_MM = 3.0
+_SLIDE_MM = 5.0
 _DOUBT_SHARE = 0.6
+_EVENING = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,10 @@ class ShapePrior:
         return np.asarray(
             self.mean + (self.covariance @ np.linalg.solve(total, moves)).reshape(curves.shape)
         )
+
+    def respaced(self, curves: Floats) -> Floats:
+        """Slide handles part of the way back to their usual spacing, as the flow bunches them."""
+        usual = arc_lengths(self.mean)
+        own = np.stack([arc_lengths(curve) for curve in curves])
+        wanted = own[:, -1:] * usual / max(usual[-1], SAME_POINT)
+        return Splines(list(curves)).at(own + _EVENING * (wanted - own))

@@ -80,9 +80,8 @@ class Profiles:
         rows = ribbons.reshape(-1, *self.filters.shape[:2]).transpose(1, 0, 2)
         odds: Floats = rows @ self.filters
         stray = np.broadcast_to(stray, curves.shape[:-1]).reshape(-1, len(odds)).T
-        belief = _belief(
-            odds - (offsets / stray[..., None].astype(np.float32)) ** 2 / 2, offsets / style.slant
-        )
+        unlikely: Floats = np.square(offsets / stray[..., None], dtype=np.float32) / 2
+        belief = _belief(odds - unlikely, offsets / style.slant)
         mean, square, support = (
             values.T.reshape(curves.shape[:-1])
             for values in (belief @ offsets, belief @ offsets**2, (belief * odds).sum(axis=2))

@@ -130,13 +130,12 @@ class Reader:
         return Reading(points, error, (clarity < _SEEN_SHARE) | lost[:, None])
 
     def _error(self, part: Part, points: Floats, spread: Floats, fused: Fused) -> Floats:
-        traced = self.key_shapes[:, part.span]
         if part.structure.steady:
+            traced = self.key_shapes[:, part.span]
             scatter = _apart(traced[None], traced.mean(axis=0)[None], part).mean(axis=1)
             return steady_error(scatter, self.keys)
         dissent = _apart(fused.versions[:, : self.keys], points, part).mean(axis=1)
-        novelty = np.linalg.norm(points[:, None] - traced, axis=-1).min(axis=1)
-        return expected_error(self.style.doubting, spread, dissent, novelty, self.keys)
+        return expected_error(self.style.doubting, spread, dissent, self.keys)
 
     def _choice(self, views: Views) -> Choice:
         stones = range(self.keys, len(self.sources.views))

@@ -22,6 +22,8 @@ class Carrying:
     """How optical flow brings the keys' points to a picture."""
 
     lighting: Lighting
+    refinements: int
+    """The rounds of variational refinement of the flow."""
     local_trust: float
     overall_trust: float
     """The powers by which a key's weight falls with its mismatch near a point, and overall."""
@@ -50,8 +52,8 @@ class Seeking:
     rounds: int
     choosiness: float
     """How strongly the best supported of the found curves is preferred."""
-    flow_share: float
-    """The share of the carried curve in the result."""
+    short: float
+    """A curve this long is half the flow's and half the search's. The flow suits small things."""
     flow_say: float
     """The power of a source's weight in the flow that counts towards that choice."""
 
@@ -63,7 +65,6 @@ class Doubting:
     scale: float
     spread: float
     dissent: float
-    novelty: float
     ends: float
     few_keys: float
 
@@ -81,34 +82,34 @@ STYLES: dict[Modality, Style] = {
     "mri": Style(
         Carrying(
             Lighting(cell=1.5, gamma=0.4, blur=0.6, surroundings=30.0, evenness=0.8),
+            refinements=3,
             local_trust=1.0,
             overall_trust=0.8,
             agreement=3.0,
         ),
         Seeking(
-            Lighting(cell=1.2, gamma=0.4, blur=0.5, surroundings=20.0, evenness=0.7),
+            Lighting(cell=1.2, gamma=0.25, blur=0.5, surroundings=20.0, evenness=0.3),
             step=1.0,
             profile=5.0,
-            reach=12.0,
+            reach=14.0,
             sharing=16.0,
-            pooling=0.3,
-            ridge=0.3,
-            weight=1.0,
-            slant=2.0,
+            pooling=0.6,
+            ridge=0.15,
+            weight=1.1,
+            slant=3.0,
             stiffness=0.03,
             rounds=1,
-            choosiness=1.0,
-            flow_share=0.3,
+            choosiness=0.6,
+            short=42.0,
             flow_say=0.8,
         ),
-        doubting=Doubting(
-            scale=0.53, spread=0.75, dissent=0.3, novelty=0.07, ends=0.5, few_keys=0.65
-        ),
+        doubting=Doubting(scale=0.54, spread=0.75, dissent=0.33, ends=0.5, few_keys=0.65),
         steadying_s=0.018,
     ),
     "ultrasound": Style(
         Carrying(
             Lighting(cell=2.0, gamma=1.0, blur=0.8, surroundings=10.0, evenness=0.85),
+            refinements=0,
             local_trust=1.0,
             overall_trust=2.5,
             agreement=3.0,
@@ -126,12 +127,10 @@ STYLES: dict[Modality, Style] = {
             stiffness=0.15,
             rounds=2,
             choosiness=1.0,
-            flow_share=0.0,
+            short=0.0,
             flow_say=0.5,
         ),
-        doubting=Doubting(
-            scale=0.53, spread=1.3, dissent=0.06, novelty=0.17, ends=0.8, few_keys=0.5
-        ),
-        steadying_s=0.012,
+        doubting=Doubting(scale=0.57, spread=1.35, dissent=0.18, ends=0.7, few_keys=0.5),
+        steadying_s=0.008,
     ),
 }

@@ -93,7 +93,7 @@ class Tracker:
         reading = Reading.joined(
             [self.reader.read(self._steadied(pictures[at], movements[at])) for at in batches]
         )
-        points = np.where(reading.lost[:, None, None], self.body.typical, reading.points)
+        points = reading.points
         if times is not None:
             points = self._in_time(points, reading.lost, times, first_frame)
         points, pressed = self.body.constrained(points)
