@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,6 +22,8 @@ from napari_vocaltract.tracing.track import Key, Tracked, Tracker
 CHUNK_FRAMES = 250
 MOST_KEYS = 30
 _OTHERS = 60
+# Threads share the work less well than processes, but those take half a second to start.
+_CHUNKS_FOR_THREADS = 5
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -78,9 +80,11 @@ def run_jobs(
 
     The work goes to a Dask `scheduler`, or to `workers` processes, by default one a core.
     """
-    workers = workers or min(os.cpu_count() or 1, sum(len(job.chunks) for job in jobs))
+    chunks = sum(len(job.chunks) for job in jobs)
+    in_threads = workers is None and chunks <= _CHUNKS_FOR_THREADS
+    workers = workers or min(os.cpu_count() or 1, chunks)
     with ExitStack() as stack:
-        executor, workers = _executor(stack, workers, scheduler)
+        executor, workers = _executor(stack, workers, scheduler, in_threads)
         waiting: deque[tuple[Job, Chunk, Future[Tracked]]] = deque()
         stack.callback(lambda: [future.cancel() for _, _, future in waiting])
         for job in jobs:
@@ -165,7 +169,9 @@ def _finished(waiting: deque, keep: int) -> Iterator[tuple[Job, Chunk, Tracked]]
         yield job, chunk, future.result()
 
 
-def _executor(stack: ExitStack, workers: int, scheduler: str | None) -> tuple[Executor | None, int]:
+def _executor(
+    stack: ExitStack, workers: int, scheduler: str | None, in_threads: bool
+) -> tuple[Executor | None, int]:
     if scheduler:
         try:
             from distributed import Client
@@ -178,6 +184,8 @@ def _executor(stack: ExitStack, workers: int, scheduler: str | None) -> tuple[Ex
         return client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
     if workers < 2:
         return None, 1
+    if in_threads:
+        return stack.enter_context(ThreadPoolExecutor(workers)), workers
     from loky import get_reusable_executor
 
     executor = get_reusable_executor(workers, timeout=120, env=_ONE_THREAD)
