@@ -54,7 +54,7 @@ class Quality:
     """How far each picture of a reel can be trusted."""
 
     def __init__(self, study: Study, reel: Reel) -> None:
-        self._study, self.reel = study, reel
+        self.study, self.reel = study, reel
         self.error_mm: Floats = np.full(len(reel), np.nan)
         """The expected error of its least sure tracked curve or point; NaN if none is tracked."""
         self.by_hand: Mask = np.zeros(len(reel), bool)
@@ -71,7 +71,7 @@ class Quality:
         self.error_mm[span], self.by_hand[span], self.hidden[span] = np.nan, False, False
         for first, scan in enumerate(self.reel.scans):
             limits = (pictures.start - first, pictures.stop - first)
-            if rows := self._study.store.rows(query, scan.view, self._study.tracing_set, *limits):
+            if rows := self.study.store.rows(query, scan.view, self.study.tracing_set, *limits):
                 frames, *values = np.array(list(map(tuple, rows)), float).T
                 at = first + frames.astype(int)
                 self.error_mm[at], self.by_hand[at], self.hidden[at] = values
@@ -100,7 +100,7 @@ class Quality:
         pictures = []
         for done, (scan, frame) in enumerate(map(self.reel.picture, indices)):
             progress(done, len(indices))
-            pictures.append(self._study.scans.open(scan).frame(frame)[:rows, :columns])
+            pictures.append(self.study.scans.open(scan).frame(frame)[:rows, :columns])
         found = suggest_frames(pictures, count, [indices.index(index) for index in traced])
         return sorted(indices[index] for index in found)
 

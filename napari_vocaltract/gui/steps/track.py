@@ -110,7 +110,7 @@ class TrackStep(Step):
     def refresh(self) -> None:
         study = self.workspace.study
         reel, edited = review.Reel.around(study, self.workspace.shown()), study.store.last_site
-        if self._quality is None or reel != self.quality.reel:
+        if self._quality is None or (reel, study) != (self.quality.reel, self.quality.study):
             self._quality, self._suggested = review.Quality(study, reel), []
             for box, frame in zip(self.stretch, (0, len(reel) - 1), strict=True):
                 box.setMaximum(len(reel) - 1)
