@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from napari_vocaltract.project.opening import Opening
 
 LayerData = list[tuple[Any, ...]]
+_LEAST_WINDOW = (1366, 820)
 _NO_LAYERS: LayerData = [(None,)]
 
 
@@ -23,8 +24,15 @@ def open_panel(viewer: napari.Viewer) -> "Panel":
 
 def run(opening: "Opening", others: list[Path]) -> None:
     """Open a window with the panel, and return when it is closed."""
+    from qtpy.QtCore import QSize
+    from qtpy.QtWidgets import QApplication
+
     viewer = napari.Viewer(title="Vocal tract")
     panel = open_panel(viewer)
+    window = panel.window()
+    roomy = window.size().expandedTo(QSize(*_LEAST_WINDOW))
+    window.resize(roomy.boundedTo(window.screen().availableSize()))
+    QApplication.processEvents()  # So that the picture is fitted to the viewer's final size.
     panel.workspace.adopt(opening)
     if others:
         panel.open_soon(others)
