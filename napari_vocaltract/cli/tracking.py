@@ -78,11 +78,12 @@ def palate(
     from napari_vocaltract.io.output import check_output
 
     check_output(output, [file])
-    if mm_per_pixel is None or facing is None:
-        raise FileError(file, "a palate needs --mm-per-pixel and --facing")
     with blaming(file):
-        calibration = vt.Calibration(mm_per_pixel, facing)
-        found = vt.palate_from(contours_in(file), calibration, _stretch(swallow), probe_origin)
+        contours = contours_in(file)
+        given = vt.Calibration(mm_per_pixel, facing) if mm_per_pixel and facing else None
+        if (calibration := given or contours.calibration()) is None:
+            raise FileError(file, "a palate needs --mm-per-pixel and --facing")
+        found = vt.palate_from(contours, calibration, _stretch(swallow), probe_origin)
     vt.write_palate(output, found)
 
 
@@ -139,7 +140,7 @@ def not_visible(
 ) -> None:
     """Mark a stretch of frames in which a structure cannot be seen."""
     with opened_study(project, speaker, tracing_set) as study:
-        frames = range(first, last + 1)
+        frames = range(min(first, last), max(first, last) + 1)
         vt.mark_not_visible(study, study.scans.named(scan), frames, structure, hidden=not undo)
 
 
@@ -156,4 +157,4 @@ def palate_in_study(
 
 
 def _stretch(frames: Swallow) -> range | None:
-    return range(frames[0], frames[1] + 1) if frames else None
+    return range(min(frames), max(frames) + 1) if frames else None

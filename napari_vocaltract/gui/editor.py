@@ -16,7 +16,6 @@ from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project import editing
 from napari_vocaltract.project.palate import stored_palate
 from napari_vocaltract.project.tracing import State, Tracing
-from napari_vocaltract.tracing.confidence import error_of
 from napari_vocaltract.tracing.snap import SnapMethod, force_field
 
 Gesture = Generator[None, None, None]
@@ -312,7 +311,7 @@ class Editor:
 
     def _draw_handles(self, tracings: Mapping[str, Tracing]) -> None:
         handles = self._handles(tracings)
-        errors = error_of(handles.confidence) if handles.origin == "tracked" else None
+        errors = handles.error_mm if handles.origin == "tracked" else None
         self._canvas.show_handles(handles.points, handles.pinned, errors)
 
     def _draw_field(self) -> None:

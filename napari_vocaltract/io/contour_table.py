@@ -10,7 +10,7 @@ import polars as pl
 from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.animation.animate import Animation
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.calibration import Calibration, Facing
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import TextTable, read_table, write_table
@@ -63,6 +63,10 @@ class Contours:
         """The shapes in whichever unit there is, for counting frames, structures and points."""
         return self.shapes or self.fractions
 
+    def is_tracked(self, frame: int, name: str) -> bool:
+        """Say whether a curve came from tracking, as an expected error above zero shows."""
+        return bool((self.errors.get(frame, {}).get(name, np.zeros(1)) > 0).any())
+
     def renumbered(self, frames: Mapping[int, int]) -> "Contours":
         """Return only the given frames, each under its new number."""
         changes: dict[str, Any] = {
@@ -75,6 +79,18 @@ class Contours:
     def frame_title(self, frame: int) -> str:
         name = self.scans.get(frame) or self.labels.get(frame)
         return f"frame {frame} ({name})" if name else f"frame {frame}"
+
+    def calibration(self) -> Calibration | None:
+        """Return the scale and facing between the pixels and the millimetres, if it has both."""
+        if not (self.pixels and self.millimetres):
+            return None
+        frame = next(iter(self.pixels))
+        px, mm = (np.vstack(list(s[frame].values())) for s in (self.pixels, self.millimetres))
+        px, mm = px - px.mean(axis=0), mm - mm.mean(axis=0)
+        if not (size := np.linalg.norm(px)):
+            return None
+        facing: Facing = "right" if px[:, 0] @ mm[:, 0] > 0 else "left"
+        return Calibration(round(float(np.linalg.norm(mm) / size), 6), facing)
 
     def calibrated(self, calibration: Calibration) -> "Contours":
         """Return the same contours with millimetres worked out from the pixels."""

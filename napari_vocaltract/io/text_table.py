@@ -123,5 +123,5 @@ def write_table(path: PathLike, parts: Iterable[pl.DataFrame]) -> None:
                 pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"),
                 pl.col(pl.Float64).fill_nan(None).round(6) + 0.0,
             ).rename(lambda name: re.sub(f"^({_FORMULA})", r"'\1", name)).write_csv(
-                file, include_header=number == 0, float_scientific=False
+                file, include_header=number == 0
             )

@@ -2,13 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from napari_vocaltract.geometry.types import Picture, Shape
 from napari_vocaltract.io.scans import Scan, open_scan
 from napari_vocaltract.tracing.track import Key, Tracked, Tracker
 
+Place = TypeVar("Place")
+
 CHUNK_FRAMES = 250
 MOST_KEYS = 30
+_KEYS_EACH = 5
 _OTHERS = 60
 # Threads share the work less well than processes, but those take half a second to start.
 _CHUNKS_FOR_THREADS = 5
@@ -71,6 +74,19 @@ def spread(items: Sequence, most: int) -> list:
     """Return at most this many items, evenly chosen and with both ends."""
     chosen = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return [items[index] for index in chosen]
+
+
+def choose_keys(traced: Mapping[Place, Collection[str]], most: int) -> list[Place]:
+    """Return about `most` of these places, evenly spread, with some for every structure."""
+    chosen: set[Place] = set()
+    for name in {name for names in traced.values() for name in names}:
+        chosen.update(
+            spread([p for p, names in traced.items() if name in names], min(most, _KEYS_EACH))
+        )
+    chosen.update(
+        spread([place for place in traced if place not in chosen], max(most - len(chosen), 0))
+    )
+    return [place for place in traced if place in chosen]
 
 
 def run_jobs(

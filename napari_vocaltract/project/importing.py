@@ -6,7 +6,6 @@ import numpy as np
 
 from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.models.correspondence import describe_structures
 from napari_vocaltract.project.decisions import Arrival, Decisions
@@ -66,10 +65,7 @@ def _store(
         known = _added_structures(study, contours)
         changes = {
             sites[frame]: {
-                known[name.casefold()]: _imported(
-                    points, contours.confidence.get(frame, {}).get(name)
-                )
-                for name, points in shape.items()
+                known[name.casefold()]: _imported(contours, frame, name) for name in shape
             }
             for frame, shape in contours.pixels.items()
         }
@@ -86,9 +82,14 @@ def _store(
             study.set_tracings(site, new)
 
 
-def _imported(points: Floats, confidence: Floats | None) -> Tracing:
-    sure = np.ones(len(points)) if confidence is None else np.nan_to_num(confidence, nan=1)
-    return Tracing.through(points, confidence=sure, inferred=sure < _UNSEEN, origin="imported")
+def _imported(contours: Contours, frame: int, name: str) -> Tracing:
+    sure = np.nan_to_num(contours.confidence.get(frame, {}).get(name, 1.0), nan=1)
+    return Tracing.through(
+        contours.pixels[frame][name],
+        confidence=sure,
+        inferred=contours.inferred.get(frame, {}).get(name, sure < _UNSEEN),
+        origin="tracked" if contours.is_tracked(frame, name) else "imported",
+    )
 
 
 def _added_structures(study: Study, contours: Contours) -> dict[str, str]:

@@ -73,7 +73,12 @@ def build_palate(study: Study, scan: ScanEntry, swallow: range | None = None) ->
     """Give a session its palate: from a swallow in this scan, or else from all its scans."""
     pictures = [p for p in study.traced_pictures() if p.scan.session == scan.session]
     if swallow is not None:
+        scan.site(swallow.stop - 1)  # Refuses frames that the scan lacks.
         pictures = [p for p in pictures if p.scan.id == scan.id and p.frame in swallow]
+    elif (earlier := stored_palate(study, scan)) and not earlier.lower_bound:
+        raise VocalTractError("the session has a palate from a swallow, which is the better one")
+    if not pictures:
+        raise VocalTractError("no tongue is traced or tracked in those frames")
     contours = study.contours_of(pictures[:: len(pictures) // _MOST_TONGUES + 1])
     frames = None if swallow is None else range(max(contours.pixels) + 1)
     palate = palate_from(contours, scan.calibration(), frames, study.scans.probe_origin(scan))

@@ -1,6 +1,6 @@
 """Looking over tracked frames: how sure each is, and which to trace next."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,31 +60,35 @@ class Quality:
         self.by_hand: Mask = np.zeros(len(reel), bool)
         self.hidden: Mask = np.zeros(len(reel), bool)
         """Whether something on it is marked as not visible, or rejected."""
+        self.half_drawn: Mask = np.zeros(len(reel), bool)
         self.update(range(len(reel)))
 
     def update(self, pictures: range) -> None:
         """Read these pictures afresh from the project."""
         query = """SELECT frame, MAX(error_mm), MAX(state = 'traced' AND origin != 'tracked'),
-            MAX(state IN ('not visible', 'rejected')) FROM tracing
+            MAX(state IN ('not visible', 'rejected')), MAX(state = 'draft') FROM tracing
             WHERE view = ? AND tracing_set = ? AND frame >= ? AND frame < ? GROUP BY frame"""
         span = slice(pictures.start, pictures.stop)
         self.error_mm[span], self.by_hand[span], self.hidden[span] = np.nan, False, False
+        self.half_drawn[span] = False
         for first, scan in enumerate(self.reel.scans):
             limits = (pictures.start - first, pictures.stop - first)
             if rows := self.study.store.rows(query, scan.view, self.study.tracing_set, *limits):
                 frames, *values = np.array(list(map(tuple, rows)), float).T
                 at = first + frames.astype(int)
-                self.error_mm[at], self.by_hand[at], self.hidden[at] = values
+                self.error_mm[at], self.by_hand[at], self.hidden[at], self.half_drawn[at] = values
 
-    def most_doubtful(self, count: int = 1) -> list[int]:
-        """Return the pictures most in need of a look, passing over those a person has seen to.
+    def most_doubtful(self, count: int = 1, seen: Collection[int] = ()) -> list[int]:
+        """Return the tracked or half-drawn pictures that most need a look.
 
-        In a film it also passes over their neighbours, which the next tracking will mend.
+        Those `seen` come last. In a film, so do their neighbours and those of frames that a person
+        has traced, which the next tracking will mend.
         """
-        doubt = np.where(self.by_hand | np.isnan(self.error_mm), -np.inf, self.error_mm)
+        is_tracked = ~np.isnan(self.error_mm)
+        doubt = np.where(self.half_drawn, 100.0, np.where(is_tracked, self.error_mm, -np.inf))
         reach = _NEIGHBOURS * self.reel.is_film
         chosen: list[int] = []
-        for index in np.flatnonzero(self.by_hand).tolist():
+        for index in [*seen, *np.flatnonzero(self.by_hand & ~is_tracked).tolist()]:
             doubt[max(index - reach, 0) : index + reach + 1] -= 1e3
         while len(chosen) < count and doubt.max() > -np.inf:
             chosen.append(index := int(doubt.argmax()))

@@ -15,8 +15,7 @@ from napari_vocaltract.project.recordings import Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
 from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tokens import Tokens
-from napari_vocaltract.project.tracing import POINT, Tracing
-from napari_vocaltract.tracing.confidence import error_of
+from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
 from napari_vocaltract.wording import new_name
 
 _TRACED = """FROM session JOIN recording ON recording.session = session.id
@@ -126,7 +125,7 @@ class Study:
                     _check(self.structure(name), new, scan)
                     points = new.records.tobytes()
                     tracked = new.origin == "tracked"
-                    key["error_mm"] = float(error_of(new.confidence).mean()) if tracked else None
+                    key["error_mm"] = float(new.error_mm.mean()) if tracked else None
                     self.store.insert(
                         "tracing", **key, state=new.state, origin=new.origin, points=points
                     )
@@ -223,6 +222,10 @@ class Study:
             }
             for part in ("points", "confidence", "inferred")
         )
+        errors = {
+            number: {name: t.error_mm for name, t in held.items()}
+            for number, held in tracings.items()
+        }
         millimetres = {}
         if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
             millimetres = {
@@ -235,6 +238,7 @@ class Study:
             self._times(pictures.values()),
             scans={number: picture.scan.name for number, picture in pictures.items()},
             scan_frames={number: picture.frame for number, picture in pictures.items()},
+            errors=errors,
             inferred=inferred,
             labels={number: picture.scan.label for number, picture in pictures.items()},
         )
@@ -245,7 +249,4 @@ def _check(structure: Structure, tracing: Tracing, scan: ScanEntry) -> None:
     if tracing.state == "traced" and (len(tracing) != 1 if is_point else len(tracing) < 2):
         wanted = "exactly one point" if is_point else "at least two points"
         raise VocalTractError(f"{name} needs {wanted}, not {len(tracing)}")
-    size = np.array(scan.shape[::-1])
-    offsets = np.abs((tracing.points + 0.5) / size - 0.5).max(axis=1)
-    if len(tracing) and (offsets.min() > 0.75 or offsets.max() > 1.5):
-        raise VocalTractError(f"{name} lies off {scan.name}, which is {size[0]} × {size[1]} pixels")
+    check_on_picture(tracing.points, scan.shape, f"the {name} of {scan.name}")

@@ -14,9 +14,9 @@ from napari_vocaltract.project.chunks import (
     Job,
     KeyFrame,
     Source,
+    choose_keys,
     chunks_of,
     run_jobs,
-    spread,
 )
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
@@ -50,7 +50,7 @@ class TrackingRun:
         if first.mm_per_pixel is None or first.modality is None:
             raise VocalTractError(f"set the {listed(first.unknown)} of {first.name} first")
         self._scans = {_source(scan): scan for scan in scans}
-        traced = {scan: study.traced_frames(scan.view, True) for scan in like_scans(study, first)}
+        traced = _traced_by_hand(study, like_scans(study, first))
         stills = [scan for scan in scans if scan.frames == 1]
         groups = [[scan] for scan in scans if scan.frames > 1] + [stills] * bool(stills)
         self.jobs = []
@@ -111,12 +111,13 @@ class TrackingRun:
                 self._edit = study.store.current_edit
         self.done += len(chunk.frames)
 
-    def _keys(self, group: list[ScanEntry], traced: dict[ScanEntry, list[int]]) -> list[KeyFrame]:
-        places = [(scan, frame) for scan, frames in traced.items() for frame in frames]
-        own = spread([place for place in places if place[0] in group], MOST_KEYS)
-        borrowed = [place for place in places if place[0] not in group]
+    def _keys(
+        self, group: list[ScanEntry], traced: dict[tuple[ScanEntry, int], list[str]]
+    ) -> list[KeyFrame]:
+        own = choose_keys({p: names for p, names in traced.items() if p[0] in group}, MOST_KEYS)
+        others = {place: names for place, names in traced.items() if place[0] not in group}
         keys = []
-        for scan, frame in own + spread(borrowed, max(_ENOUGH_OWN_KEYS - len(own), 0)):
+        for scan, frame in own + choose_keys(others, max(_ENOUGH_OWN_KEYS - len(own), 0)):
             tracings = self._study.tracings(scan.site(frame))
             shape = {name: t.points for name, t in tracings.items() if t.is_by_hand}
             keys.append(KeyFrame(_source(scan), frame, shape))
@@ -157,6 +158,17 @@ def track_study(
         run.store(*result)
         progress(run.done, run.total)
     return run.done
+
+
+def _traced_by_hand(study: Study, scans: list[ScanEntry]) -> dict[tuple[ScanEntry, int], list[str]]:
+    """Return the structures that people have traced, by scan and frame."""
+    query = """SELECT frame, structure FROM tracing WHERE view = ? AND tracing_set = ?
+        AND origin != 'tracked' AND state = 'traced' ORDER BY frame"""
+    traced: dict[tuple[ScanEntry, int], list[str]] = {}
+    for scan in scans:
+        for frame, name in study.store.rows(query, scan.view, study.tracing_set):
+            traced.setdefault((scan, frame), []).append(name)
+    return traced
 
 
 def _source(scan: ScanEntry) -> Source:

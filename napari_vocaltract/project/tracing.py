@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.tracing.confidence import error_of
 
 State = Literal["draft", "traced", "not visible", "rejected"]
 """Only what is traced is aligned, modelled and exported. A draft is still being clicked."""
@@ -16,6 +17,13 @@ Origin = Literal["hand", "tracked", "imported"]
 POINT = np.dtype(
     [("xy", "<f8", 2), ("confidence", "<f4"), ("pinned", np.bool_), ("inferred", np.bool_)]
 )
+
+
+def check_on_picture(points: Floats, shape: tuple[int, int], what: str) -> None:
+    """Refuse points that cannot have been traced on a picture of this size."""
+    offsets = np.abs((points + 0.5) / shape[::-1] - 0.5).max(axis=1)
+    if len(points) and (offsets.min() > 0.75 or offsets.max() > 1.5):
+        raise VocalTractError(f"{what} lies off the picture of {shape[1]} × {shape[0]} pixels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +73,11 @@ class Tracing:
     def is_by_hand(self) -> bool:
         """Whether a person traced it, here or elsewhere, so that tracking learns from it."""
         return self.state == "traced" and self.origin != "tracked"
+
+    @property
+    def error_mm(self) -> Floats:
+        """Each point's expected error if it is tracked. What a person traced counts as exact."""
+        return error_of(self.confidence) if self.origin == "tracked" else np.zeros(len(self))
 
     def __len__(self) -> int:
         return len(self.records)

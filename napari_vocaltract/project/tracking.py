@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
@@ -17,11 +18,13 @@ from napari_vocaltract.project.chunks import (
     Job,
     KeyFrame,
     Source,
+    choose_keys,
     chunks_of,
     run_jobs,
     spread,
 )
 from napari_vocaltract.project.snapping import scale_and_modality
+from napari_vocaltract.project.tracing import check_on_picture
 from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.tracing.track import suggest_frames
 
@@ -41,20 +44,23 @@ def track(
 ) -> Contours:
     """Trace every frame from those in `keys`, whose own points are kept as they are.
 
+    Curves in `keys` that were themselves tracked are tracked afresh.
     What is given overrides what the scan says. With a facing, the result has millimetres too.
     """
     scale, modality = scale_and_modality(scan, mm_per_pixel, modality)
     facing, structures = facing or scan.facing, describe_structures(keys.pixels)
-    by_hand = {
-        frame: {
-            name: points[:: -1 if structures[name].runs_backwards(points, facing) else 1]
-            for name, points in shape.items()
-        }
-        for frame, shape in sorted(keys.pixels.items())
-    }
+    by_hand: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for frame, shape in sorted(keys.pixels.items()):
+        for name, points in shape.items():
+            if not keys.is_tracked(frame, name):
+                check_on_picture(points, scan.shape, f"the {name} of frame {frame}")
+                backwards = structures[name].runs_backwards(points, facing)
+                by_hand[frame][name] = points[::-1] if backwards else points
+    if not by_hand:
+        raise VocalTractError("the keys hold no traced frame in pixels, only tracked ones or none")
     scan.frame(max(by_hand))  # Refuses a frame that the scan lacks, before any work is done.
     source = Source(scan.path.resolve(), scan.plane, fingerprint(scan))
-    chosen = spread([KeyFrame(source, *each) for each in by_hand.items()], MOST_KEYS)
+    chosen = [KeyFrame(source, frame, by_hand[frame]) for frame in choose_keys(by_hand, MOST_KEYS)]
     job = Job(chosen, chunks_of(source, scan.frames), scale, modality, structures)
     pixels: dict[int, dict[str, Floats]] = defaultdict(dict)
     errors: dict[int, dict[str, Floats]] = defaultdict(dict)

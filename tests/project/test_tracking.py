@@ -53,6 +53,31 @@ def test_the_result_is_the_same_in_one_process_in_two_and_on_a_cluster(samples, 
     assert np.array_equal(alone.pixels[56]["tongue"], tongues[56]["tongue"])
 
 
+def test_tracked_curves_are_never_taken_for_traced_ones(film, tmp_path):
+    study, scan = film
+    vt.track_study(study, [scan], workers=1)
+    vt.export(study, "tracings", tmp_path / "all.csv", scan=scan)
+    again = vt.track(study.scans.open(scan), vt.read_contours(tmp_path / "all.csv"), **SETTINGS)
+    assert [
+        frame for frame in sorted(again.pixels) if not again.is_tracked(frame, "tongue")
+    ] == KEYS
+    study.store.undo()
+    vt.add_files(study, [tmp_path / "all.csv"], decisions=vt.Decisions(replace=True, to=scan.name))
+    assert study.traced_frames(scan.view, by_hand=True) == KEYS
+
+
+def test_a_rarely_traced_structure_is_among_the_keys():
+    traced = {frame: ["hard_palate"] + ["tongue"] * (frame in (1, 50)) for frame in range(200)}
+    chosen = chunks.choose_keys(traced, 30)
+    assert (len(chosen), {1, 50} <= set(chosen)) == (30, True)
+
+
+def test_a_key_off_the_picture_is_refused(samples, tongues):
+    keys = vt.Contours({20: tongues[20], 56: {"tongue": tongues[56]["tongue"] + 500}})
+    with pytest.raises(vt.VocalTractError, match="frame 56 lies off the picture"):
+        vt.track(vt.open_scan(samples / "ultrasound"), keys, **SETTINGS)
+
+
 def test_tracking_is_one_undo_step_and_leaves_hand_work_alone(film):
     study, scan = film
     vt.mark_not_visible(study, scan, range(90, 100))
@@ -114,7 +139,7 @@ def test_the_commands_track_and_build_a_palate(samples, tongues, tmp_path, capsy
     assert table.confidence[5]["tongue"] == pytest.approx(
         1 / (1 + table.errors[5]["tongue"]), abs=1e-4
     )
-    assert main(["palate", str(out), "-o", str(tmp_path / "palate.csv"), *scale]) == 0
+    assert main(["palate", str(out), "-o", str(tmp_path / "palate.csv")]) == 0
     assert (tmp_path / "palate.csv").read_text().splitlines()[1].endswith(",1")
     assert main(["suggest", str(video), "--count", "4"]) == 0
     assert len(set(capsys.readouterr().out.split())) == 4

@@ -33,6 +33,7 @@ class TrackStep(Step):
         self._quality: review.Quality | None = None
         self._stored: range | None = None
         self._suggested: list[int] = []
+        self._visited: list[int] = []
         controls, button = self.controls, self.controls.button
         self.start = button("Track", "Trace the rest from what is traced (R)", self._toggle)
         self.all_scans = controls.check(
@@ -111,7 +112,7 @@ class TrackStep(Step):
         study = self.workspace.study
         reel, edited = review.Reel.around(study, self.workspace.shown()), study.store.last_site
         if self._quality is None or (reel, study) != (self.quality.reel, self.quality.study):
-            self._quality, self._suggested = review.Quality(study, reel), []
+            self._quality, self._suggested, self._visited = review.Quality(study, reel), [], []
             for box, frame in zip(self.stretch, (0, len(reel) - 1), strict=True):
                 box.setMaximum(len(reel) - 1)
                 box.display(frame)
@@ -222,13 +223,18 @@ class TrackStep(Step):
             self._progress.setValue(self.background.run.done)
 
     def _next_doubtful(self) -> None:
-        doubtful = self.quality.most_doubtful()
+        doubtful = self.quality.most_doubtful(seen=self._visited)
         if not doubtful:
             raise VocalTractError("no picture is left that is only tracked")
+        self._visited += doubtful
         self._go_to(doubtful[0])
-        tracked = {n: t for n, t in self.editor.tracings.items() if t.origin == "tracked"}
-        curves = [name for name in tracked if len(tracked[name]) > 1] or list(tracked)
-        self.editor.select(min(curves, key=lambda name: tracked[name].confidence.mean()))
+        tracings = self.editor.tracings
+
+        def doubt(name: str) -> tuple[bool, bool, float]:
+            error = tracings[name].error_mm.sum() / max(len(tracings[name]), 1)
+            return tracings[name].state == "draft", len(tracings[name]) > 1 and error > 0, error
+
+        self.editor.select(max(tracings, key=doubt))
         self._start()
 
     def _accept(self) -> None:

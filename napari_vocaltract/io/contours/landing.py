@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from napari_vocaltract.anatomy import structure_for
 from napari_vocaltract.errors import VocalTractError
@@ -37,21 +38,22 @@ def land(contours: Contours, target: Target, correction: Correction = _UNCORRECT
     place = likely_places(contours, target)[0]
     kept = contours.renumbered(frames)
     pixels: dict[int, dict[str, Floats]] = {}
-    confidence: dict[int, dict[str, Floats]] = {}
+    of_points: dict[str, Any] = {"confidence": {}, "errors": {}, "inferred": {}}
     for frame, shape in sorted(source_of(kept).items()):
         for name, points in shape.items():
             landed = correction.apply(place.to_pixels(points), target)
             step = 1 if contours.directed else _direction(name, landed, target.facing)
             pixels.setdefault(frame, {})[name] = landed[::step]
-            if name in kept.confidence.get(frame, {}):
-                confidence.setdefault(frame, {})[name] = kept.confidence[frame][name][::step]
+            for field, carried in of_points.items():
+                if name in (known := getattr(kept, field).get(frame, {})):
+                    carried.setdefault(frame, {})[name] = known[name][::step]
 
     doubts = [doubt for doubt in (matching.doubt, *place.doubts) if doubt]
     if (inside := target.share_inside(all_points(pixels))) < MOSTLY:
         doubts.append(f"{1 - inside:.0%} of the points lie outside the picture.")
     result = Contours(
         pixels,
-        confidence=confidence,
+        **of_points,
         times=kept.times,
         labels=kept.labels,
         pictures={f: target.frame_names[f] for f in pixels} if target.frame_names else {},
