@@ -1,0 +1,1 @@
+"""Whole tongues from a few landmarks (Carreira-Perpiñán and others)."""
