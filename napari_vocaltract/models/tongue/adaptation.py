@@ -1,0 +1,98 @@
+"""Adapt a model to a new speaker from a few contours (the paper's problem P2)."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.models.tongue.alignments import global_maps, local_maps
+from napari_vocaltract.models.tongue.fitting import LEARNERS, training_corpus
+from napari_vocaltract.models.tongue.model import TongueModel
+from napari_vocaltract.models.tongue.networks import best_networks
+from napari_vocaltract.models.tongue.prior import Prior
+from napari_vocaltract.models.tongue.sample import checked
+from napari_vocaltract.models.tongue.training import Corpus, Learner, train
+from napari_vocaltract.models.tongue.transforms import moved_prior, similarity
+from napari_vocaltract.wording import counted, listed
+
+Method = Literal["auto", "blend", "global", "local", "retrain"]
+
+_RETRAIN_FROM = 1000
+_CHOOSE_RIDGE_FROM = 100
+_BLEND_RIDGE = 0.1
+_BLEND_CENTRES = 400
+_PENALTIES = {"global": 100.0, "local": 100.0}
+_SIZES = (1 / 3, 3)
+
+
+def adapt_tongue(
+    model: TongueModel,
+    contours: Floats,
+    *,
+    method: Method = "auto",
+    penalty: float | None = None,
+    groups: ArrayLike | None = None,
+) -> TongueModel:
+    """Return a model of the speaker whose contours these are, in their coordinates.
+
+    `penalty` is the weight of the condition-number term for the global and local transforms, and
+    the ridge otherwise.
+    """
+    corpus = adaptation_corpus(model, contours, groups)
+    learner = adapter(model, method, len(corpus.seen), penalty)
+    if learner.method == "retrain":
+        corpus = training_corpus(contours, groups)
+    adapted = train(corpus, model.landmarks, learner)
+    note = f"Adapted to {counted(adapted.shapes, 'contour')} ({learner.method})."
+    return replace(adapted, description=f"{model.description} {note}".strip())
+
+
+def adapter(model: TongueModel, method: str, count: int, penalty: float | None = None) -> Learner:
+    """Return the way to adapt `model` to so many contours."""
+    if method not in get_args(Method):
+        raise VocalTractError(
+            f"the method {method} is unknown; there are {listed(get_args(Method))}"
+        )
+    if penalty is not None and not 0 <= penalty < np.inf:
+        raise VocalTractError(f"the penalty must be zero or more, not {penalty:g}")
+    if method == "auto":
+        method = "blend" if count < _RETRAIN_FROM else "retrain"
+    if method in _PENALTIES:
+        fit = partial(global_maps if method == "global" else local_maps, model)
+        learner = Learner(method, fit, [(_PENALTIES[method],)], enough_held_out=100)
+    elif method == "retrain":
+        learner = replace(LEARNERS["best"], method=method, enough_held_out=1500)
+    else:
+        # Few contours choose a ridge worse than a fixed one does.
+        ridges = LEARNERS["best"].settings if count >= _CHOOSE_RIDGE_FROM else [(_BLEND_RIDGE,)]
+        learner = Learner(method, partial(best_networks, most=_BLEND_CENTRES), ridges, None, 1500)
+    return learner if penalty is None else replace(learner, settings=[(penalty,)])
+
+
+def adaptation_corpus(model: TongueModel, contours: Floats, groups: ArrayLike | None) -> Corpus:
+    """Return the contours as a corpus that expects them to vary as the model's do."""
+    contours = checked(contours)
+    if contours.shape[1:] != model.prior.mean.shape:
+        raise VocalTractError(
+            "the model has {} points in {}-D, but the contours have {} in {}-D".format(
+                *model.prior.mean.shape, *contours.shape[1:]
+            )
+        )
+    return Corpus.of(contours, groups, _aligned(model.prior, contours))
+
+
+def _aligned(prior: Prior, contours: Floats) -> Prior:
+    shown = np.isfinite(contours[..., 0]).any(axis=0)
+    if shown.sum() < 3:
+        raise VocalTractError("adaptation needs a contour with three or more visible points")
+    move = similarity(prior.mean[shown], np.nanmean(contours[:, shown], axis=0))
+    size = np.linalg.norm(move.matrix[0])
+    if not _SIZES[0] < size < _SIZES[1]:
+        raise VocalTractError(
+            f"the contours are {size:.2g} times the size of the model's; both must be in millimetres"
+        )
+    return moved_prior(prior, move)

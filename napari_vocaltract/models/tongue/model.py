@@ -1,0 +1,181 @@
+"""A fitted tongue model, and its predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.models.tongue.mapping import Mapping
+from napari_vocaltract.models.tongue.noise import coil_covariance, noise_level
+from napari_vocaltract.models.tongue.prior import Prior, require_array
+from napari_vocaltract.models.tongue.tongues import Tongues
+
+NINE_IN_TEN = 1.645
+"""Standard deviations of a Gaussian that hold 90% of it."""
+_ROWS_A_BATCH = 4096
+_UNUSUAL_DEVIATIONS = 4.0
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Error on held-out contours: the RMSE of each coordinate, averaged over coordinates."""
+
+    exact: Floats
+    """(points,) mm, from exact landmarks."""
+    coils: Floats
+    """(points,) mm, from landmarks with the noise and sliding of real coils."""
+    held_out: str = "blocks"
+    """What was left out at a time: "recordings" or "blocks"."""
+
+    def __post_init__(self) -> None:
+        require_array("error from exact landmarks", self.exact, (self.exact.size,))
+        require_array("error from coils", self.coils, self.exact.shape)
+
+    @property
+    def exact_mm(self) -> float:
+        return float(self.exact.mean())
+
+    @property
+    def coils_mm(self) -> float:
+        return float(self.coils.mean())
+
+
+@dataclass(frozen=True)
+class TongueModel:
+    """Gives a whole contour, in millimetres from tip to root, from a few of its points."""
+
+    prior: Prior
+    landmarks: tuple[int, ...]
+    """Those points' indices, rising."""
+    mapping: Mapping
+    band: Floats
+    """(points,) mm: the 90% band across the contour, for typical exact landmarks."""
+    shapes: int
+    """How many contours it was trained on."""
+    method: str
+    validation: Validation | None = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        points, axes = self.prior.mean.shape
+        if not self.landmarks or (np.diff([-1, *self.landmarks, points]) <= 0).any():
+            raise ValueError(f"the landmarks must rise from 0 to at most {points - 1}")
+        require_array("mapping's shift", self.mapping.shift, (len(self.landmarks), axes))
+        require_array("mapping's offset", self.mapping.offset, (points, axes))
+        require_array("band", self.band, (points,))
+        if self.validation:
+            require_array("validation error", self.validation.exact, (points,))
+
+    @property
+    def landmarks_mm(self) -> Floats:
+        """Each landmark's distance from the tip along the mean tongue."""
+        return self.prior.from_tip_mm[list(self.landmarks)]
+
+    def contours(self, landmarks: Floats) -> Floats:
+        """Map exact, complete landmarks (n, K, axes) to (n, points, axes), with no checks."""
+        return self.mapping(landmarks)
+
+
+def predict_tongues(model: TongueModel, landmarks: Floats, noise: float | None = None) -> Tongues:
+    """Predict a tongue for each row of (n, K, axes), in which a dropped coil is NaN.
+
+    `noise` is the coils' variance: 0 for exact points and 1 for typical coils. By default it is
+    estimated from all the rows together.
+    """
+    landmarks = np.asarray(landmarks, dtype=float)
+    _require_matching(model, landmarks)
+    prior, count = model.prior, len(landmarks)
+    level = noise_level(prior, model.landmarks, landmarks) if noise is None else noise
+    points = np.empty((count, *prior.mean.shape))
+    band, unusual = np.empty(points.shape[:2]), np.empty(count, dtype=bool)
+    for seen, rows in by_pattern(np.isfinite(landmarks).all(axis=2)):
+        coils = SeenCoils(prior, model.landmarks, seen, level)
+        for at in range(0, len(rows), _ROWS_A_BATCH):
+            batch = rows[at : at + _ROWS_A_BATCH]
+            given = landmarks[batch]
+            points[batch] = coils.contours(model.mapping, given)
+            novelty = coils.novelty(given)
+            band[batch] = np.sqrt((model.band * widening(novelty)) ** 2 + coils.added_band**2)
+            unusual[batch] = novelty > coils.usual_novelty
+    index = np.arange(len(prior.mean))
+    beyond = (index < model.landmarks[0]) | (index > model.landmarks[-1])
+    return Tongues(points, band, unusual, np.zeros(band.shape, dtype=bool), beyond)
+
+
+class SeenCoils:
+    """Inference from those of the landmarks that were seen, at one level of noise."""
+
+    def __init__(self, prior: Prior, landmarks: tuple[int, ...], seen: Mask, level: float) -> None:
+        points = np.array(landmarks)[seen].tolist()
+        noise, columns = level * coil_covariance(prior, points), prior.columns(points)
+        self._prior, self._landmarks, self._seen = prior, list(landmarks), seen
+        self._gain, left = prior.given(points, noise)
+        spread = prior.covariance[columns][:, columns] + noise + 1e-9 * np.eye(len(columns))
+        self._whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
+        added = prior.variance_across(left - prior.given(landmarks)[1])
+        self.added_band = NINE_IN_TEN * np.sqrt(added)
+        # Wilson and Hilferty's approximation to a quantile of chi-squared over its freedom.
+        variance = 2 / (9 * max(len(columns), 1))
+        self.usual_novelty = (1 - variance + _UNUSUAL_DEVIATIONS * variance**0.5) ** 3
+
+    def contours(self, mapping: Mapping, landmarks: Floats) -> Floats:
+        """Map the likeliest exact landmarks."""
+        shifts = self._offsets(landmarks) @ self._gain[:, self._prior.columns(self._landmarks)]
+        exact = self._prior.mean[self._landmarks] + shifts.reshape(landmarks.shape)
+        return mapping(exact, quick=True)
+
+    def novelty(self, landmarks: Floats) -> Floats:
+        """Squared Mahalanobis distance for each coordinate seen: 1 on average in training."""
+        whitened = self._offsets(landmarks) @ self._whiten
+        return (whitened**2).sum(axis=1) / max(len(self._whiten), 1)
+
+    def _offsets(self, landmarks: Floats) -> Floats:
+        offsets = (landmarks - self._prior.mean[self._landmarks])[:, self._seen]
+        return offsets.reshape(len(landmarks), len(self._whiten))
+
+
+def widening(novelty: Floats) -> Floats:
+    """(n, 1): how much wider than `TongueModel.band` the band is at this novelty."""
+    return np.sqrt((1 + novelty[:, None]) / 2)
+
+
+def by_pattern(seen: Mask) -> Iterator[tuple[Mask, NDArray[np.intp]]]:
+    """Yield each distinct row of a mask, and where it occurs."""
+    if len(seen):
+        order = np.lexsort(np.packbits(seen, axis=1).T)
+        changes = np.flatnonzero(np.diff(seen[order], axis=0).any(axis=1)) + 1
+        for rows in np.split(order, changes):
+            yield seen[rows[0]], rows
+
+
+def _require_matching(model: TongueModel, landmarks: Floats) -> None:
+    usual = model.prior.mean[list(model.landmarks)]
+    if landmarks.shape[1:] != usual.shape:
+        raise VocalTractError(
+            f"the model takes {len(usual)} landmarks in {usual.shape[1]}-D, "
+            f"but each sample has shape {landmarks.shape[1:]}"
+        )
+    seen = np.isfinite(landmarks).all(axis=2)
+    working = np.flatnonzero(seen.any(axis=0))
+    if len(landmarks) < 2 or not len(working):  # One odd pose is only unusual.
+        return
+    found = np.array([np.median(landmarks[seen[:, k], k], axis=0) for k in working])
+    usual = usual[working]
+    gap = np.linalg.norm(found - usual, axis=1).mean()
+    span, usual_span = found[-1] - found[0], usual[-1] - usual[0]
+    size, usual_size = np.linalg.norm(span), np.linalg.norm(usual_span)
+    if not usual_size / 2 <= size <= usual_size * 2:
+        fault = f"span {size:.3g} mm and the model's {usual_size:.3g} mm"
+    elif span @ usual_span < size * usual_size / 2:
+        fault = "run in another direction than the model's"
+    elif gap > model.prior.from_tip_mm[-1] / 2:
+        fault = f"lie {gap:.0f} mm from the model's"
+    else:
+        return
+    raise VocalTractError(
+        f"the landmarks {fault}, so they are not in its coordinates or units; "
+        "use adapt with a few contours, or reconstruct with coils alone"
+    )
