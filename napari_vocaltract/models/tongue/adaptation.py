@@ -93,6 +93,6 @@ def _aligned(prior: Prior, contours: Floats) -> Prior:
     size = np.linalg.norm(move.matrix[0])
     if not _SIZES[0] < size < _SIZES[1]:
         raise VocalTractError(
-            f"the contours are {size:.2g} times the size of the model's; both must be in millimetres"
+            f"the contours are {size:.2g} times the size of the model's; both must be in mm"
         )
     return moved_prior(prior, move)

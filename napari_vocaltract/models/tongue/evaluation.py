@@ -35,7 +35,7 @@ class LandmarkResult:
     errors: dict[str, Validation]
     """For best, paper, linear and, from two landmarks up, spline."""
     truth: Floats
-    """(4, points, axes): the held-out contours at the 25th, 50th, 75th and 95th centile of error."""
+    """(4, points, axes): held-out contours at the 25th, 50th, 75th and 95th centile of error."""
     predicted: Floats
     spline: Floats
 

@@ -98,7 +98,7 @@ def predict_tongues(model: TongueModel, landmarks: Floats, noise: float | None =
             given = landmarks[batch]
             points[batch] = coils.contours(model.mapping, given)
             novelty = coils.novelty(given)
-            band[batch] = np.sqrt((model.band * widening(novelty)) ** 2 + coils.added_band**2)
+            band[batch] = coils.band(model.band, novelty)
             unusual[batch] = novelty > coils.usual_novelty
     index = np.arange(len(prior.mean))
     beyond = (index < model.landmarks[0]) | (index > model.landmarks[-1])
@@ -115,8 +115,8 @@ class SeenCoils:
         self._gain, left = prior.given(points, noise)
         spread = prior.covariance[columns][:, columns] + noise + 1e-9 * np.eye(len(columns))
         self._whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
-        added = prior.variance_across(left - prior.given(landmarks)[1])
-        self.added_band = NINE_IN_TEN * np.sqrt(added)
+        self._left = prior.variance_across(left)
+        self._least = prior.variance_across(prior.given(landmarks)[1])
         # Wilson and Hilferty's approximation to a quantile of chi-squared over its freedom.
         variance = 2 / (9 * max(len(columns), 1))
         self.usual_novelty = (1 - variance + _UNUSUAL_DEVIATIONS * variance**0.5) ** 3
@@ -131,6 +131,15 @@ class SeenCoils:
         """Squared Mahalanobis distance for each coordinate seen: 1 on average in training."""
         whitened = self._offsets(landmarks) @ self._whiten
         return (whitened**2).sum(axis=1) / max(len(self._whiten), 1)
+
+    def band(self, exact: Floats, novelty: Floats) -> Floats:
+        """(n, points): the band, given that of complete and exact landmarks."""
+        # What the network gains over the linear map is lost in step with the landmarks' precision.
+        lost = 1 - (self._least.sum() / self._left.sum()) ** 2
+        linear = NINE_IN_TEN**2 * self._least
+        usual = exact**2 + lost * np.maximum(linear - exact**2, 0)
+        added = NINE_IN_TEN**2 * np.maximum(self._left - self._least, 0)
+        return np.sqrt(usual * widening(novelty) ** 2 + added)
 
     def _offsets(self, landmarks: Floats) -> Floats:
         offsets = (landmarks - self._prior.mean[self._landmarks])[:, self._seen]

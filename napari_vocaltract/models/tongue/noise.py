@@ -12,6 +12,8 @@ COIL_NOISE_MM = 0.4
 COIL_SLIDING_MM = 1.5
 """Standard deviation along the contour: flesh does not keep its share of the tongue's length."""
 
+# Radians by which a contour's direction, and so a slide, strays from the mean tongue's.
+_TURNING = 0.2
 _FEWEST_SAMPLES = 20
 _MOST_SAMPLES = 5000
 # Another session's exact landmarks also spread more than the training set did.
@@ -32,7 +34,8 @@ def coil_covariance(prior: Prior, landmarks: Sequence[int]) -> Floats:
     along = prior.tangents[list(landmarks)].ravel()
     same_coil = np.kron(np.eye(len(landmarks)), np.ones((axes, axes)))
     sliding = np.outer(along, along) * same_coil
-    return COIL_SLIDING_MM**2 * sliding + COIL_NOISE_MM**2 * np.eye(len(along))
+    turned = _TURNING**2 * (np.eye(len(along)) - sliding)
+    return COIL_SLIDING_MM**2 * (sliding + turned) + COIL_NOISE_MM**2 * np.eye(len(along))
 
 
 def noise_level(prior: Prior, landmarks: Sequence[int], samples: Floats) -> float:
@@ -50,7 +53,7 @@ def noise_level(prior: Prior, landmarks: Sequence[int], samples: Floats) -> floa
     columns = prior.columns(points)
     whiten = np.linalg.inv(np.linalg.cholesky(coil_covariance(prior, points))).T
     expected, directions = np.linalg.eigh(whiten.T @ prior.covariance[columns][:, columns] @ whiten)
-    offsets = (samples - prior.mean[points]).reshape(len(samples), -1)
+    offsets = (samples - samples.mean(axis=0)).reshape(len(samples), -1)
     found = np.median((offsets @ whiten @ directions) ** 2, axis=0) / _MEDIAN_SQUARE
     if found[0] < _CLEAR_EXCESS * expected[0]:
         return 0.0
