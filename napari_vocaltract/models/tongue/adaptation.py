@@ -23,9 +23,11 @@ Method = Literal["auto", "blend", "global", "local", "retrain"]
 
 _RETRAIN_FROM = 1000
 _CHOOSE_RIDGE_FROM = 100
-_BLEND_RIDGE = 0.1
+_BLEND_RIDGE = 0.3
 _BLEND_CENTRES = 400
-_PENALTIES = {"global": 100.0, "local": 100.0}
+_PENALTY = 10_000.0
+# The many local maps need their freedom as soon as there are contours to pay for it.
+_PENALTY_FALLS = {"global": 0.0, "local": 1.5}
 _SIZES = (1 / 3, 3)
 
 
@@ -43,6 +45,8 @@ def adapt_tongue(
     the ridge otherwise.
     """
     corpus = adaptation_corpus(model, contours, groups)
+    if len(corpus.seen) > 1:
+        corpus.require_movement()
     learner = adapter(model, method, len(corpus.seen), penalty)
     if learner.method == "retrain":
         corpus = training_corpus(contours, groups)
@@ -61,9 +65,9 @@ def adapter(model: TongueModel, method: str, count: int, penalty: float | None =
         raise VocalTractError(f"the penalty must be zero or more, not {penalty:g}")
     if method == "auto":
         method = "blend" if count < _RETRAIN_FROM else "retrain"
-    if method in _PENALTIES:
+    if method in _PENALTY_FALLS:
         fit = partial(global_maps if method == "global" else local_maps, model)
-        learner = Learner(method, fit, [(_PENALTIES[method],)], enough_held_out=100)
+        learner = Learner(method, fit, [(_PENALTY / count ** _PENALTY_FALLS[method],)], None, 100)
     elif method == "retrain":
         learner = replace(LEARNERS["best"], method=method, enough_held_out=1500)
     else:

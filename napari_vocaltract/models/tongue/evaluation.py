@@ -12,8 +12,9 @@ from napari_vocaltract.models.tongue.adaptation import adaptation_corpus, adapte
 from napari_vocaltract.models.tongue.fitting import FEWEST_CONTOURS, LEARNERS, training_corpus
 from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.placing import best_landmarks
+from napari_vocaltract.models.tongue.sample import thinned
 from napari_vocaltract.models.tongue.spline import splines_through
-from napari_vocaltract.models.tongue.training import cross_validate, some
+from napari_vocaltract.models.tongue.training import cross_validate
 from napari_vocaltract.models.tongue.transforms import similarity, transformed
 from napari_vocaltract.progress import Progress, unreported
 
@@ -118,7 +119,7 @@ def compare_adaptation(
     for done, (at, repeat) in enumerate(np.ndindex(len(sizes), _REPEATS)):
         progress(done, len(sizes) * _REPEATS)
         tested = corpus.folds == repeat % (corpus.folds.max() + 1)
-        held = some(np.flatnonzero(tested), _MOST_TESTED)
+        held = thinned(np.flatnonzero(tested), _MOST_TESTED)
         chosen = np.sort(rng.choice(np.flatnonzero(~tested), sizes[at], replace=False))
         few = adaptation_corpus(reference, filled[chosen], None)
         move = similarity(reference.prior.mean, few.sample.prior.mean)

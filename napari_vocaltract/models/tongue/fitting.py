@@ -61,8 +61,5 @@ def training_corpus(contours: Floats, groups: ArrayLike | None) -> Corpus:
             f"training needs at least {FEWEST_CONTOURS} contours, not "
             f"{len(corpus.seen) if corpus else 0}; adapt a model to fewer"
         )
-    shown = np.ma.array(corpus.sample.contours).copy()
-    shown[~corpus.seen] = np.ma.masked
-    if shown.std(axis=0).max() < 1e-3:
-        raise VocalTractError("the contours are identical, so they do not show how a tongue moves")
+    corpus.require_movement()
     return corpus

@@ -15,6 +15,7 @@ from napari_vocaltract.models.tongue.tongues import Tongues
 
 NINE_IN_TEN = 1.645
 """Standard deviations of a Gaussian that hold 90% of it."""
+_SURE = 0.999
 _ROWS_A_BATCH = 4096
 _UNUSUAL_DEVIATIONS = 4.0
 
@@ -117,15 +118,19 @@ class SeenCoils:
         self._whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
         self._left = prior.variance_across(left)
         self._least = prior.variance_across(prior.given(landmarks)[1])
+        # The network reads fine differences between landmarks, which noise or a gap blurs.
+        self._sureness = (self._least.sum() + 1e-9) / (self._left.sum() + 1e-9)
         # Wilson and Hilferty's approximation to a quantile of chi-squared over its freedom.
         variance = 2 / (9 * max(len(columns), 1))
         self.usual_novelty = (1 - variance + _UNUSUAL_DEVIATIONS * variance**0.5) ** 3
 
     def contours(self, mapping: Mapping, landmarks: Floats) -> Floats:
-        """Map the likeliest exact landmarks."""
-        shifts = self._offsets(landmarks) @ self._gain[:, self._prior.columns(self._landmarks)]
-        exact = self._prior.mean[self._landmarks] + shifts.reshape(landmarks.shape)
-        return mapping(exact, quick=True)
+        """Map the likeliest exact landmarks, leaning on the prior as far as they are in doubt."""
+        if self._sureness > _SURE and self._seen.all():
+            return mapping(landmarks, quick=True)
+        shifts = self._offsets(landmarks) @ self._gain
+        linear = self._prior.mean + shifts.reshape(len(landmarks), *self._prior.mean.shape)
+        return linear + self._sureness * (mapping(linear[:, self._landmarks], quick=True) - linear)
 
     def novelty(self, landmarks: Floats) -> Floats:
         """Squared Mahalanobis distance for each coordinate seen: 1 on average in training."""
@@ -134,10 +139,8 @@ class SeenCoils:
 
     def band(self, exact: Floats, novelty: Floats) -> Floats:
         """(n, points): the band, given that of complete and exact landmarks."""
-        # What the network gains over the linear map is lost in step with the landmarks' precision.
-        lost = 1 - (self._least.sum() / self._left.sum()) ** 2
         linear = NINE_IN_TEN**2 * self._least
-        usual = exact**2 + lost * np.maximum(linear - exact**2, 0)
+        usual = exact**2 + (1 - self._sureness) * np.maximum(linear - exact**2, 0)
         added = NINE_IN_TEN**2 * np.maximum(self._left - self._least, 0)
         return np.sqrt(usual * widening(novelty) ** 2 + added)
 

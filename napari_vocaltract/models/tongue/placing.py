@@ -7,8 +7,8 @@ import numpy as np
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.sample import Sample
-from napari_vocaltract.models.tongue.training import Corpus, some
+from napari_vocaltract.models.tongue.sample import Sample, thinned
+from napari_vocaltract.models.tongue.training import Corpus
 from napari_vocaltract.wording import counted
 
 MOST_LANDMARKS = 12
@@ -36,8 +36,8 @@ def best_landmarks(corpus: Corpus, count: int, reach_mm: float | None = None) ->
         return shortlist[0]
     contours, trials = corpus.sample.contours, []
     for half in (0, 1):
-        kept = some(np.flatnonzero(corpus.folds % 2 == half), _TRIAL_ROWS)
-        held = some(np.flatnonzero(corpus.folds % 2 != half), _TRIAL_ROWS)
+        kept = thinned(np.flatnonzero(corpus.folds % 2 == half), _TRIAL_ROWS)
+        held = thinned(np.flatnonzero(corpus.folds % 2 != half), _TRIAL_ROWS)
         trials.append((Sample(contours[kept]), held))
 
     def error(landmarks: tuple[int, ...]) -> float:
@@ -70,7 +70,7 @@ def _require_count(count: int, points: int) -> None:
 
 def _beam_search(prior: Prior, places: list[int], count: int) -> list[tuple[int, ...]]:
     """Grow the best sets by one point at a time. Return them, best first."""
-    scored = prior.columns(some(np.arange(len(prior.mean)), _MOST_PLACES))
+    scored = prior.columns(thinned(np.arange(len(prior.mean)), _MOST_PLACES))
     beam: list[tuple[int, ...]] = [()]
     for _ in range(count):
         grown = sorted({tuple(sorted((*s, p))) for s in beam for p in places if p not in s})

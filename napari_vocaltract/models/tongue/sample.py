@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
@@ -12,9 +14,9 @@ from napari_vocaltract.models.tongue.prior import Prior
 
 MOST_POINTS = 100
 _IMAGINED = 1500
-_IMAGINED_WORTH = 8.0
+_IMAGINED_WORTH = 24.0
 _IMAGINED_FADES = 100
-_BEND_SHARE = 0.035
+_BEND_SHARE = 0.045
 _BEND_REACH = 0.2
 _ROUGHNESS_SHARE = 0.003
 _EVEN_SPACING = 0.05
@@ -35,7 +37,7 @@ class Sample:
         """The contours followed by imagined ones, and weights that sum to one.
 
         The imagined ones vary about the same mean as the reference does, and by smooth bends.
-        Together they count as a few contours, so they matter only while real ones are few.
+        Together they count as a few dozen contours at most, and fade as real ones come.
         """
         count, mean = len(self.contours), self.contours.mean(axis=0)
         draws = np.random.default_rng(0).normal(size=(2, _IMAGINED // 2, mean.size))
@@ -94,7 +96,7 @@ def completed(contours: Floats, reference: Prior | None = None) -> Floats:
     return _expectation(prior, contours)[0]
 
 
-def thinned(rows: Floats, most: int) -> Floats:
+def thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
     """Return at most `most` rows, from all through the array."""
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 

@@ -19,7 +19,7 @@ from napari_vocaltract.models.tongue.model import (
 from napari_vocaltract.models.tongue.networks import Setting
 from napari_vocaltract.models.tongue.noise import as_coils
 from napari_vocaltract.models.tongue.prior import Prior, tangents
-from napari_vocaltract.models.tongue.sample import Sample, checked, completed
+from napari_vocaltract.models.tongue.sample import Sample, checked, completed, thinned
 from napari_vocaltract.progress import Progress, unreported
 
 Rows = NDArray[np.intp]
@@ -62,12 +62,17 @@ class Corpus:
         sample = Sample(completed(contours, reference), reference.covariance if reference else None)
         return cls(sample, np.isfinite(contours[..., 0]), folds, held_out)
 
+    def require_movement(self) -> None:
+        shown = np.where(self.seen[..., None], self.sample.contours, np.nan)
+        if not (np.fmax.reduce(shown) - np.fmin.reduce(shown) > 1e-3).any():
+            raise VocalTractError("the contours are identical, so they show no movement")
+
     def splits(self) -> list[tuple[Sample, Rows]]:
         """Return each fold's training sample and held-out rows. One contour gives none."""
         found = []
         for fold in range(self.folds.max() + 1 if self.folds.any() else 0):
-            kept = some(np.flatnonzero(self.folds != fold), _MOST_TRAINED)
-            held = some(np.flatnonzero(self.folds == fold), _MOST_TESTED)
+            kept = thinned(np.flatnonzero(self.folds != fold), _MOST_TRAINED)
+            held = thinned(np.flatnonzero(self.folds == fold), _MOST_TESTED)
             found.append((Sample(self.sample.contours[kept], self.sample.expected), held))
         return found
 
@@ -159,11 +164,6 @@ def gaps_across(found: Floats, truth: Floats) -> Floats:
     """(n, points): how far each predicted point lies from the true contour's tangent."""
     gaps, along = found - truth, tangents(truth)
     return np.linalg.norm(gaps - along * (gaps * along).sum(axis=2, keepdims=True), axis=2)
-
-
-def some(rows: Rows, most: int) -> Rows:
-    """Return at most `most` of the rows, from all through them."""
-    return rows[np.arange(min(most, len(rows))) * len(rows) // min(most, len(rows))]
 
 
 def _calibrated(expected: Floats, corpus: Corpus, trial: Trial) -> Floats:
