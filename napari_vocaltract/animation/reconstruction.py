@@ -27,6 +27,7 @@ __all__ = [
 _SAMPLES_A_BATCH = 1000
 _OFF_COIL_MM = 2.0
 _SHORTEST_SWEEP_MM = 20.0
+_LONGEST_BRIDGE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Reconstruction:
 
     def notes(self) -> list[str]:
         """Say what the coils cannot determine, and how many samples to doubt."""
-        coils = _stacked(self.recording, self.fit.coils)
-        missing = np.isnan(coils).any(axis=2)
+        coils = _bridged(self.recording, self.fit.coils)
+        missing = np.isnan(coils[..., 0])
         held = self.tongues.held.any(axis=1)
         gaps = np.linalg.norm(self.tongues.points[:, self.fit.model.landmarks] - coils, axis=2)
         findings = {
@@ -59,7 +60,7 @@ class Reconstruction:
             "No tongue coil is seen, so the mean tongue is given,": missing.all(axis=1),
             "The coils lie outside the model's training range": self.tongues.unusual,
             "The palate holds the tongue back": held,
-            f"Check the palate's position: it keeps the tongue over {_OFF_COIL_MM:g} mm from a coil": (
+            f"The palate may be misplaced: it keeps the tongue {_OFF_COIL_MM:g} mm off a coil": (
                 held & (gaps > _OFF_COIL_MM).any(axis=1)
             ),
         }
@@ -110,14 +111,14 @@ def reconstruct(
 ) -> Reconstruction:
     """Return a whole tongue for every sample, under the `palate` (m, 2) if there is one.
 
-    Without a session's `fit`, the model is adapted to this recording. Each sample stands alone.
+    Without a session's `fit`, the model is adapted to this recording.
     """
     fit = fit or fit_coils(
         model, [recording], distances_mm=distances_mm, palate=palate, method=method
     )
     if not set(fit.coils) & set(recording.coils):
         raise VocalTractError(f"the recording has none of the fitted coils, {listed(fit.coils)}")
-    coils = _stacked(recording, fit.coils)
+    coils = _bridged(recording, fit.coils)
     # The adapted model has learnt these coils' noise along with their movement.
     tongues = replace(predict_tongues(fit.model, coils, noise=0), unusual=fit.unusual(coils))
     if palate is not None:
@@ -163,6 +164,19 @@ def _tongue_coils(recordings: Sequence[Recording]) -> list[str]:
         if recording.role(name) == "tongue" and np.isfinite(positions).all(axis=1).any()
     }
     return sorted(names, key=lambda name: (len(name), name))
+
+
+def _bridged(recording: Recording, names: Sequence[str]) -> Floats:
+    """Stack the coils, and interpolate over dropouts so brief that a coil has hardly moved."""
+    coils, times = _stacked(recording, names), recording.times
+    for coil in coils.swapaxes(0, 1):
+        gaps, seen = np.flatnonzero(np.isnan(coil[:, 0])), np.flatnonzero(~np.isnan(coil[:, 0]))
+        spans = np.diff(times[seen], prepend=-np.inf, append=np.inf)
+        brief = gaps[spans[np.searchsorted(seen, gaps)] <= _LONGEST_BRIDGE_SECONDS]
+        if len(brief):
+            for axis in coil.T:
+                axis[brief] = np.interp(times[brief], times[seen], axis[seen])
+    return coils
 
 
 def _stacked(recording: Recording, names: Sequence[str]) -> Floats:

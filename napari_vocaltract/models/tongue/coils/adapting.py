@@ -54,8 +54,8 @@ class CoilFit:
         )
         behind = self.model.prior.from_tip_mm[-1] - self.model.landmarks_mm[-1]
         notes = [
-            f"No coil shows the tip or the {behind:.0f} mm behind {self.coils[-1]}: their shape and "
-            "length are inferred from the model's tongues, and the root may be "
+            f"No coil shows the tip or the {behind:.0f} mm behind {self.coils[-1]}: their shape "
+            "and length are inferred from the model's tongues, and the root may be "
             f"{self.model.band[-1]:.0f} mm out."
         ]
         if not self.measured:
@@ -70,8 +70,8 @@ class CoilFit:
     def unusual(self, coils: Floats) -> Mask:
         """Say which samples (n, K, axes) lie outside the range that the model was trained on."""
         unusual = np.empty(len(coils), dtype=bool)
-        for seen, rows in by_pattern(np.isfinite(coils).all(axis=2)):
-            known = SeenCoils(self.trained, self.model.landmarks, seen, level=1.0)
+        for seen, rows in by_pattern(np.isfinite(coils[..., 0])):
+            known = SeenCoils(self.trained, self.model.landmarks, seen, level=0)
             unusual[rows] = known.novelty(coils[rows]) > known.usual_novelty
         return unusual
 
@@ -131,7 +131,7 @@ def adapt_to_coils(
 
 def _thinned(coils: Floats) -> Floats:
     """Thin the samples, keeping some of a coil that is seldom seen."""
-    rows = [np.flatnonzero(seen) for seen in np.isfinite(coils).all(axis=2).T]
+    rows = [np.flatnonzero(seen) for seen in np.isfinite(coils[..., 0]).T]
     steps = [-(-len(each) // _MOST_SAMPLES) for each in rows]
     return coils[np.unique(np.concatenate([r[::s] for r, s in zip(rows, steps, strict=True)]))]
 

@@ -17,8 +17,9 @@ _SHARPEST_TURN_DEGREES = 100.0
 _MEASURED_OVER_SEEN = (0.6, 1.9)
 _SIZES = (0.4, 1.8)
 _MOST_SQUASHED = 3.0
-_CLEARLY_UPSIDE_DOWN, _CLEARLY_MIRRORED = 1.5, 6.0
-"""Differences in log probability between the coils and their mirror image."""
+_BACKWARDS_DEGREES = 120.0
+_CLEAR_ADVANTAGE = 7.0
+"""A difference in log probability between the coils and their mirror image."""
 _MOST_ABOVE_PALATE_MM, _MOST_BELOW_PALATE_MM = 3.0, 35.0
 
 
@@ -64,7 +65,7 @@ def check_transform(matrix: Floats) -> None:
     if stretches[-1] < _SIZES[0] or stretches[0] > _SIZES[1]:
         raise VocalTractError(
             f"the fit collapses: it scales the model's tongue by {stretches[-1]:.2g} one way and "
-            f"{stretches[0]:.2g} another"
+            f"{stretches[0]:.2g} another, which no speaker needs"
         )
     if np.linalg.det(matrix) < 0:
         raise VocalTractError("the fit mirrors the model's tongue; check the axes")
@@ -78,12 +79,16 @@ def check_facing(mean: Floats, mirror_advantage: float) -> None:
     A few coils are nearly in a row, so the evidence is weak, and x is taken to point to the lips
     unless the tongue is clearly a turned one.
     """
-    if mean[0, 0] < mean[-1, 0] and mirror_advantage > -_CLEARLY_UPSIDE_DOWN:
+    x, y = mean[0] - mean[-1]
+    if (
+        abs(np.degrees(np.arctan2(y, x))) > _BACKWARDS_DEGREES
+        and mirror_advantage > -_CLEAR_ADVANTAGE
+    ):
         raise VocalTractError(
             "the first tongue coil lies behind the last, so the coils are in the wrong order or "
             "the recording is mirrored; x must point to the lips"
         )
-    if mirror_advantage > _CLEARLY_MIRRORED:
+    if mirror_advantage > _CLEAR_ADVANTAGE:
         raise VocalTractError("the coils show a mirrored tongue; x must point to the lips and y up")
 
 
@@ -96,4 +101,4 @@ def check_roof(roof: Roof, mean: Floats) -> None:
 
 
 def _pair(names: Sequence[str], first: np.intp) -> str:
-    return listed(names[first : first + 2])
+    return listed(names[int(first) :][:2])

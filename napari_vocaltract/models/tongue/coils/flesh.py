@@ -67,7 +67,7 @@ class Flesh:
         )
 
     def at(self, places: Floats, matrix: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the fields of a `Prior` for the flesh at these places, turned and scaled by `matrix`."""
+        """Return a `Prior`'s fields for these places, turned and scaled by `matrix`."""
         weights = self._weights(places)
         pick = (weights[:, None, :, None] * matrix[:, None]).reshape(-1, self.prior.mean.size)
         return (

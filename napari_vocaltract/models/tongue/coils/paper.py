@@ -14,7 +14,8 @@ from napari_vocaltract.models.tongue.sample import Sample
 from napari_vocaltract.models.tongue.transforms import Affine
 
 _DRAWS = 1500
-_NETWORK = (70, 2.0, 1e-2)
+_NETWORK = (70, 1.0, 1.0)
+"""Centres, width and ridge."""
 _PENALTY_A_SAMPLE = 10.0
 
 

@@ -9,8 +9,8 @@ from napari_vocaltract.models.tongue.coils.flesh import Flesh, distances_along
 
 # Usual practice, each as a mean and a standard deviation on a tongue of the model's size.
 _FIRST_COIL_MM = (10.0, 3.0)
-_LAST_COIL_MM = (54.0, 12.0)
-_LOG_SIZE_SD = 0.2
+_LAST_COIL_MM = (50.0, 12.0)
+_LOG_SIZE_SD = 0.17
 _ARC_OVER_CHORD, _GAP_SD_MM = 1.02, 1.0
 _MEASURING_SD_MM = 1.0
 _MOVEMENT_WEIGHT = 4.0

@@ -56,7 +56,7 @@ class Roof:
         where it can. Also returns which points (n, points) were held back.
         """
         count = curves.shape[1]
-        dents = _dents(arc_lengths(curves.mean(axis=0)), anchors)
+        dents = _dents(arc_lengths(np.median(curves, axis=0)), anchors)
         drops, active = np.zeros(curves.shape[:2]), np.arange(len(curves))
         for push in range(_MOST_PUSHES + 1):
             bent = curves[active] - drops[active, :, None] * self._axes[:, 1]

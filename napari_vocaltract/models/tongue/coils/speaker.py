@@ -12,7 +12,6 @@ from napari_vocaltract.models.tongue.model import NINE_IN_TEN
 from napari_vocaltract.models.tongue.noise import COIL_NOISE_MM
 from napari_vocaltract.models.tongue.prior import Prior
 
-_BAND_FACTOR = 1.0
 _TILT_SD, _SIZE_SD = 0.1, 0.1
 """The doubt about a placement, which the coils' own positions then narrow."""
 
@@ -74,7 +73,7 @@ def conditional_mapping(prior: Prior, landmarks: tuple[int, ...]) -> Mapping:
 def band(prior: Prior, landmarks: tuple[int, ...]) -> Floats:
     """Return each point's 90% band, from unseen movement and the unknown mean tongue."""
     unknown = prior.variance_across(prior.given(landmarks)[1] + prior.between_speakers)
-    return NINE_IN_TEN * np.sqrt(_BAND_FACTOR**2 * unknown + COIL_NOISE_MM**2)
+    return NINE_IN_TEN * np.sqrt(unknown + COIL_NOISE_MM**2)
 
 
 def _pose_doubt(contour: Floats) -> Floats:
