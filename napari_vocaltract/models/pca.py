@@ -3,16 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape, Shapes
+from napari_vocaltract.models.components import articulator_guides, find_modes
 from napari_vocaltract.models.correspondence import Stack, stack_shapes
+from napari_vocaltract.models.held_out import hold_out
 from napari_vocaltract.wording import listed
 
-MAX_COMPONENTS = 40
+_MISFITS_LISTED = 20
 _TRACING_NOISE_MM = 1.0
 
 
@@ -31,6 +34,10 @@ class ShapeModel:
     total_variance: float
     shapes: int
     """How many shapes it was fitted to."""
+    titles: tuple[str, ...] = ()
+    """A guided model's name for each component, such as "Jaw 1"."""
+    held_out_mm: tuple[float, ...] = ()
+    """The RMS error on scans left out of the fit, with 0, 1, 2, ... components."""
 
     def __post_init__(self) -> None:
         arrays = (self.mean, self.components, self.variances)
@@ -39,6 +46,7 @@ class ShapeModel:
             and min(self.counts) > 0
             and self.mean.shape == (sum(self.counts), 2)
             and self.components.shape == (len(self.variances), *self.mean.shape)
+            and len(self.titles) in (0, len(self.variances))
             and all(np.isfinite(array).all() for array in arrays)
             and min(self.variances.min(), self.total_variance) > 0
         ):
@@ -48,6 +56,9 @@ class ShapeModel:
     def explained(self) -> Floats:
         """Each component's share of the variance."""
         return self.variances / self.total_variance
+
+    def title(self, component: int) -> str:
+        return self.titles[component] if self.titles else f"Component {component + 1}"
 
     @property
     def labelled_points(self) -> list[str]:
@@ -77,15 +88,24 @@ class ShapeModel:
         return self.mean[rows].ravel(), self._modes[:, rows].reshape(len(self.variances), -1).T
 
 
+class Misfit(NamedTuple):
+    """A tracing that a model of the other scans cannot reproduce: an odd posture, or a slip."""
+
+    frame: int
+    structure: str
+    error_mm: float
+
+
 @dataclass(frozen=True)
 class ModelFit:
-    """A model, and the frames that lacked each structure."""
+    """A model, the frames that lacked each structure, and the tracings that fit worst."""
 
     model: ShapeModel
     estimated: Mapping[str, Sequence[int]]
     """Structures that these frames lacked, and that were estimated from the other frames."""
     left_out: Mapping[str, Sequence[int]]
     """Structures that too many frames lacked to be modelled."""
+    misfits: Sequence[Misfit]
 
     def notes(self, title: Callable[[int], str] = "frame {}".format) -> list[str]:
         """Return a sentence for each structure that some frame lacks."""
@@ -100,10 +120,18 @@ class ModelFit:
         ]
 
 
-def fit_pca(shapes: Shapes, structures: Mapping[str, Structure] | None = None) -> ModelFit:
+def fit_pca(
+    shapes: Shapes,
+    structures: Mapping[str, Structure] | None = None,
+    *,
+    guided: bool = False,
+    scans: Mapping[int, str] | None = None,
+) -> ModelFit:
     """Resample the curves of aligned shapes, in millimetres, and find their principal components.
 
-    A structure is modelled when at least half of the shapes, and at least two, have it.
+    A structure is modelled when at least half of the shapes, and at least two, have it. A `guided`
+    model takes out the jaw first, and then the tongue, the lips and the velum. `scans` names each
+    frame's scan, so that whole scans are left out when the model is tested.
     """
     if len(shapes) < 2:
         raise VocalTractError(f"a model needs at least 2 traced frames, not {len(shapes)}")
@@ -115,27 +143,41 @@ def fit_pca(shapes: Shapes, structures: Mapping[str, Structure] | None = None) -
         raise VocalTractError("no structure is traced in at least half of the frames")
     rows = _completed(list(kept.values()))
     mean = rows.mean(axis=0)
-    _, spreads, components = np.linalg.svd(rows - mean, full_matrices=False)
-    variances = spreads**2 / (len(rows) - 1)
-    count = min(int((variances > 1e-10).sum()), MAX_COMPONENTS)
-    if not count:
+    counts = tuple(stack.structure.count for stack in kept.values())
+    guides = articulator_guides(np.repeat(list(kept), 2 * np.array(counts))) if guided else []
+    modes, titles = find_modes(rows - mean, guides)
+    if not len(modes):
         raise VocalTractError("all the frames have the same shape, so there is nothing to model")
-    # The sign of a singular vector is arbitrary; fix it so that sliders keep their sense.
-    largest = np.take_along_axis(components, np.abs(components).argmax(axis=1)[:, None], axis=1)
+    variances = np.square(modes).sum(axis=1)
+    tested = hold_out(rows, [(scans or {}).get(frame) for frame in shapes], guides)
     model = ShapeModel(
         tuple(kept),
-        tuple(stack.structure.count for stack in kept.values()),
+        counts,
         mean.reshape(-1, 2),
-        (components * np.sign(largest))[:count].reshape(count, -1, 2),
-        variances[:count],
-        float(variances.sum()),
+        (modes / np.sqrt(variances)[:, None]).reshape(len(modes), -1, 2),
+        variances,
+        float(rows.var(axis=0, ddof=1).sum()),
         len(rows),
+        titles,
+        tuple(tested.error_mm.tolist()),
     )
     return ModelFit(
         model,
         {name: lacking[name] for name in kept if lacking[name]},
         {name: lacking[name] for name in stacks if name not in kept},
+        _misfits(frames.tolist(), kept, tested.squared_gaps),
     )
+
+
+def _misfits(frames: list[int], stacks: Mapping[str, Stack], squared_gaps: Floats) -> list[Misfit]:
+    """Return the worst structure of each of the worst frames."""
+    ends = np.cumsum([stack.structure.count for stack in stacks.values()])
+    parts = zip(np.split(squared_gaps, ends[:-1], axis=1), stacks.values(), strict=True)
+    errors = np.column_stack([np.sqrt(part.mean(axis=1)) * stack.present for part, stack in parts])
+    return [
+        Misfit(frames[row], list(stacks)[errors[row].argmax()], float(errors[row].max()))
+        for row in np.argsort(-errors.max(axis=1))[:_MISFITS_LISTED]
+    ]
 
 
 def _completed(stacks: list[Stack]) -> Floats:
