@@ -150,6 +150,17 @@ def structure_for(name: str, point_count: int) -> Structure:
     return Structure(name)
 
 
+_TOWARDS_TIP = np.array([0.94, 0.34])
+
+
+def tip_index(tongue: Floats) -> int:
+    """Return where the tip is on a tongue that may start under it, as tongues in MRI do.
+
+    It is the point of the front half that lies furthest forward and a little up.
+    """
+    return int((tongue[: len(tongue) // 2 + 1, :2] @ _TOWARDS_TIP).argmax())
+
+
 # Half of an incisor in section, from the root's apex to the biting edge, as (share of the
 # tooth's length, half its thickness as a share of its length).
 _TOOTH_SIDE = np.array([(1, 0.02), (0.8, 0.09), (0.48, 0.15), (0.25, 0.12), (0.06, 0.045)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from itertools import count
+from math import isfinite
 
 from napari_vocaltract.errors import VocalTractError
 
@@ -35,3 +36,16 @@ def new_name(text: str, taken: Iterable[str]) -> str:
     if name.casefold() in {other.casefold() for other in taken}:
         raise VocalTractError(f"the name {name} is in use already")
     return name
+
+
+def numbers_in(text: str) -> list[float]:
+    """Read numbers parted by commas; or by spaces or semicolons, when a comma is a decimal one."""
+    words = [word.strip(",") for word in text.replace(";", " ").split()]
+    words = [word.replace(",", ".") for word in words] if len(words) > 1 else text.split(",")
+    try:
+        numbers = [float(word) for word in words if word.strip()]
+    except ValueError as error:
+        raise VocalTractError(f"{text!r} is not a list of numbers") from error
+    if not all(map(isfinite, numbers)):
+        raise VocalTractError(f"{text!r} is not a list of numbers")
+    return numbers

@@ -58,6 +58,12 @@ def normals(points: Floats) -> Floats:
     return tangents[:, ::-1] * [-1, 1] / sizes[:, None]
 
 
+def band_edges(points: Floats, half_widths: Floats) -> tuple[Floats, Floats]:
+    """Return the two curves that lie this far to either side of each point."""
+    reach = normals(points) * half_widths[:, None]
+    return points - reach, points + reach
+
+
 def nearest_on_polyline(line: Floats, places: Floats) -> tuple[Floats, Floats]:
     """Return each place's nearest point on `line`, and that point's fractional index."""
     if len(line) == 1:

@@ -56,8 +56,11 @@ class CoilOptions:
 
     def read(self, path: PathLike, output: PathLike | None = None) -> Recording:
         """Read a recording, and refuse an `output` that is one of its files."""
+        return self.read_with_setup(path, output)[0]
+
+    def read_with_setup(self, path: PathLike, output: PathLike | None) -> tuple[Recording, Setup]:
         sensors = read_sensors(path, self.rate)
         if output:
             check_output(output, [*sensors.files, self.bite_plane or path])
         with blaming(path):
-            return arrange(sensors, self.setup_for(sensors))
+            return arrange(sensors, setup := self.setup_for(sensors)), setup

@@ -1,6 +1,6 @@
 """The contour table: one row a point."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,15 +8,12 @@ import numpy as np
 import polars as pl
 
 from napari_vocaltract.anatomy import standard_name
-from napari_vocaltract.animation.animate import Animation
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import TextTable, read_table, write_table
-from napari_vocaltract.progress import Progress, unreported
 
-_SAMPLES_A_PART = 2000
 # Only converted rows have this column, so it also says that their frames are row numbers.
 _RECORDING = "source_recording"
 
@@ -222,30 +219,3 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
         if known:
             columns[column] = pl.Series([known.get(frame) for frame, _ in keys]).gather(curve)
     write_table(path, [pl.DataFrame(columns)])
-
-
-def write_animation(path: PathLike, animation: Animation, progress: Progress = unreported) -> None:
-    """Write every structure of every sample as a contour table, in bounded memory."""
-    model = animation.model
-    structures = pl.Series(np.repeat(model.names, model.counts))
-    points = np.concatenate([np.arange(count) for count in model.counts])
-
-    def parts() -> Iterator[pl.DataFrame]:
-        for start in range(0, len(animation.times), _SAMPLES_A_PART):
-            progress(start, len(animation.times))
-            samples = np.arange(start, min(start + _SAMPLES_A_PART, len(animation.times)))
-            x, y = model.points(animation.weights[samples]).reshape(-1, 2).T
-            place = np.tile(np.arange(len(points)), len(samples))
-            frames = np.repeat(samples, len(points))
-            yield pl.DataFrame(
-                {
-                    "frame": frames,
-                    "structure": structures.gather(place),
-                    "point": points[place],
-                    "x_mm": x.round(4),
-                    "y_mm": y.round(4),
-                    "time": animation.times[frames],
-                }
-            )
-
-    write_table(path, parts())

@@ -27,7 +27,7 @@ def alignment_figure(before: Shapes, after: Shapes, residuals: Sequence[Residual
     figure = Figure((13, 5.5), layout="constrained")
     left, right, table = figure.subplots(1, 3, width_ratios=[3, 3, 3])
     for axes, shapes, title in ((left, before, "As traced"), (right, after, "Aligned")):
-        _outline(axes, shapes.values(), width=0.5)
+        draw_outlines(axes, shapes.values(), width=0.5)
         axes.set_title(title)
     right.sharex(left)
     right.sharey(left)
@@ -46,18 +46,20 @@ def alignment_figure(before: Shapes, after: Shapes, residuals: Sequence[Residual
 def model_figure(model: ShapeModel) -> Figure:
     """Show the first components at two standard deviations, and the variance explained."""
     shown = min(4, len(model.variances))
-    figure = Figure((3.3 * (shown + 1), 4.2), layout="constrained")
-    *panels, bars = figure.subplots(1, shown + 1)
+    figure = Figure((3.3 * (shown + 2), 4.2), layout="constrained")
+    *panels, bars, errors = figure.subplots(1, shown + 2)
     for axes, weights, share in zip(panels, np.eye(shown), model.explained, strict=False):
-        _outline(axes, [model.shape()], "0.7")
-        _outline(axes, [model.shape(-2 * weights)], BLUE)
-        _outline(axes, [model.shape(2 * weights)], VERMILION)
-        axes.set_title(f"Component {weights.argmax() + 1}: {share:.0%}")
+        draw_outlines(axes, [model.shape()], "0.7")
+        draw_outlines(axes, [model.shape(-2 * weights)], BLUE)
+        draw_outlines(axes, [model.shape(2 * weights)], VERMILION)
+        axes.set_title(f"{model.title(int(weights.argmax()))}: {share:.0%}")
     figure.supxlabel("Grey: the mean. Blue: −2 standard deviations. Red: +2.", fontsize="medium")
     numbers = np.arange(1, len(model.explained[:12]) + 1)
     bars.bar(numbers, 100 * model.explained[:12], color=BLUE)
     bars.plot(numbers, 100 * model.explained[:12].cumsum(), "o-", color=VERMILION)
     bars.set(xlabel="Component", ylabel="Variance explained (%)", ylim=(0, 102), xticks=numbers)
+    errors.plot(model.held_out_mm[:13], "o-", color=BLUE)
+    errors.set(xlabel="Components", ylabel="Error on scans left out (mm)", ylim=(0, None))
     return figure
 
 
@@ -65,7 +67,7 @@ def placement_figure(model: ShapeModel, placed: Recording) -> Figure:
     """Scatter a placed recording over the model's mean shape."""
     figure = Figure((6.5, 6), layout="constrained")
     axes = figure.subplots()
-    _outline(axes, [model.shape()], "0.5")
+    draw_outlines(axes, [model.shape()], "0.5")
     for name, positions in placed.thinned(_MOST_DOTS).coils.items():
         x, y = positions.T
         axes.scatter(x, y, s=3, color=colour_of(name), label=name.replace("$", r"\$"))
@@ -74,16 +76,21 @@ def placement_figure(model: ShapeModel, placed: Recording) -> Figure:
     return figure
 
 
-def save_figure(path: PathLike, figure: Figure) -> None:
+def check_figure_name(path: PathLike) -> Path:
     if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
         raise FileError(path, "a figure's name ends in .png, .svg or .pdf")
-    kind = Path(path).suffix[1:].lower()
+    return Path(path)
+
+
+def save_figure(path: PathLike, figure: Figure) -> None:
+    """Write a `.png`, `.svg` or `.pdf`."""
+    kind = check_figure_name(path).suffix[1:].lower()
     mark = {"Software": EXPORT_MARK} if kind == "png" else None
     with atomic_output(path) as scratch:
         figure.savefig(scratch, dpi=150, format=kind, metadata=mark)
 
 
-def _outline(
+def draw_outlines(
     axes: Axes, shapes: Iterable[Shape], colour: str | None = None, width: float = 1.2
 ) -> None:
     lines: dict[str, list] = {}
@@ -96,4 +103,4 @@ def _outline(
         else:
             axes.plot(*np.vstack(parts).T, color=colour or colour_of(name), linewidth=width)
     axes.set(aspect="equal", xlabel="x (mm)", ylabel="y (mm)")
-    axes.invert_xaxis()  # Facing left, as the scans are shown.
+    axes.xaxis.set_inverted(True)  # Facing left, as the scans are shown.

@@ -24,6 +24,8 @@ _COLOURS = {
     "tongue": ORANGE,
     "epiglottis": PURPLE,
     "pharynx_wall": SKY,
+    "spline": GREEN,
+    "before": PURPLE,
     "UL": VERMILION,
     "LL": GREEN,
     "LI": PURPLE,

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.audio import open_audio
@@ -16,6 +18,7 @@ from napari_vocaltract.io.recordings import arrange, palate_beside, read_sensors
 from napari_vocaltract.io.scans import find_probe_origin, open_scan
 from napari_vocaltract.io.sound import length_doubts
 from napari_vocaltract.models.correspondence import describe_structures
+from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.project import results
 from napari_vocaltract.project.project import Project
 
@@ -108,12 +111,29 @@ def _audio(path: PathLike) -> Facts:
 
 def _model(path: PathLike) -> Facts:
     model = load_model(path)
+    if isinstance(model, TongueModel):
+        tested = model.validation
+        return {
+            "method": "rbf",
+            "fitted_by": model.method,
+            "units": "mm",
+            "shapes": model.shapes,
+            "points": len(model.prior.mean),
+            "landmarks": list(model.landmarks),
+            "mm_from_tip": np.round(model.landmarks_mm, 1).tolist(),
+            "error_exact_mm": tested and round(tested.exact_mm, 3),
+            "error_real_coils_mm": tested and round(tested.coils_mm, 3),
+            "description": model.description or None,
+        }
     return {
         "method": "pca",
+        "units": "mm",
         "shapes": model.shapes,
         "structures": list(model.names),
         "components": len(model.variances),
         "explained_variance": model.explained.round(4).tolist(),
+        "guided": list(model.titles),
+        "held_out_mm": np.round(model.held_out_mm, 3).tolist(),
     }
 
 

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.coil_table import write_recording
-from napari_vocaltract.io.contour_table import write_animation
 from napari_vocaltract.io.contours import ContourFormat, write_contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import save_model
+from napari_vocaltract.io.motion_table import write_animation, write_tongues
 from napari_vocaltract.io.output import check_output
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results
@@ -17,6 +17,7 @@ from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.tongues import reconstruct_study, study_tongue
 from napari_vocaltract.wording import listed
 
 Export = Literal[
@@ -30,6 +31,9 @@ Export = Literal[
     "placement-figure",
     "coils",
     "palate",
+    "tongue-model",
+    "tongue-figure",
+    "tongues",
 ]
 
 
@@ -63,6 +67,12 @@ def export(
     if what == "coils":
         write_recording(path, study.recordings.open(recording or study.recordings.named(None)))
         return []
+    if what in ("tongue-model", "tongue-figure"):
+        return _export_tongue(study, what, path)
+    if what == "tongues":
+        found = reconstruct_study(study, recording or study.recordings.named(None), progress)
+        write_tongues(path, found.times, found.tongues, progress)
+        return found.notes()
     if what == "aligned":
         notes = write_contours(path, results.aligned_contours(study), contour_format)
     elif what == "model":
@@ -82,6 +92,18 @@ def export(
     aligned_only = what in ("aligned", "alignment-figure")
     made = (results.current_alignment if aligned_only else results.current_model)(study)
     return made.notes + notes
+
+
+def _export_tongue(study: Study, what: Export, path: PathLike) -> list[str]:
+    tongue = study_tongue(study)
+    if what == "tongue-model":
+        save_model(path, tongue.model)
+    else:
+        from napari_vocaltract.io.figures import save_figure
+        from napari_vocaltract.io.tongue_figures import tongue_figure
+
+        save_figure(path, tongue_figure(tongue.model))
+    return [tongue.origin, *["The tracings have changed since."] * (not tongue.up_to_date)]
 
 
 def _export_figure(

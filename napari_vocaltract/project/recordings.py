@@ -1,30 +1,29 @@
 """A speaker's coil recordings, and how each session's files are read."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import file_digest, sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
-from napari_vocaltract.geometry.types import Shape
-from napari_vocaltract.io.contours import read_contours
+from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import Token
+from napari_vocaltract.io.palate_file import read_outlines
 from napari_vocaltract.io.recordings import (
     Sensors,
     Setup,
     arrange,
     palate_beside,
-    read_palate,
     read_sensors,
 )
-from napari_vocaltract.io.recordings.outlines import is_outline
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Store
@@ -33,7 +32,7 @@ from napari_vocaltract.wording import unused_name
 
 _KEPT_OPEN = 24
 _FILES_COMPARED = 5
-_OUTLINES = ("hard_palate", "pharynx_wall")
+_MOST_POOLED = 20
 
 
 @dataclass(frozen=True)
@@ -133,9 +132,33 @@ class Recordings:
 
     def add_outlines(self, entry: RecordingEntry, path: PathLike) -> None:
         """Give a recording's session the palate or the pharynx wall in this file."""
-        shape = {**self.outlines(entry), **_outlines(path, entry.setup, entry.path.stem)}
+        found = read_outlines(path, entry.setup, entry.path.stem)
+        shape = {**self.outlines(entry), **found}
         with self._store.editing("Add palate"):
             self._store.update("session", entry.session, outlines=_as_json(shape))
+            if "hard_palate" in found:
+                self._store.update("session", entry.session, lower_bound=False)
+
+    def set_palate(self, entry: RecordingEntry, palate: Floats | None, estimated: bool) -> None:
+        """Replace or remove the palate of a recording's session."""
+        shape = {name: xy for name, xy in self.outlines(entry).items() if name != "hard_palate"}
+        shape |= {} if palate is None else {"hard_palate": palate}
+        with self._store.editing("Change palate"):
+            self._store.update(
+                "session", entry.session, outlines=_as_json(shape), lower_bound=estimated
+            )
+
+    def has_estimated_palate(self, entry: RecordingEntry) -> bool:
+        return bool(self._of_session(entry, "lower_bound"))
+
+    def coil_distances(self, entry: RecordingEntry) -> list[float] | None:
+        """Return the tongue coils' millimetres from the tip, if the user has measured them."""
+        return json.loads(self._of_session(entry, "coil_distances") or "null")
+
+    def set_coil_distances(self, entry: RecordingEntry, mm: Sequence[float] | None) -> None:
+        with self._store.editing("Measure coils"):
+            text = json.dumps(list(mm)) if mm else None
+            self._store.update("session", entry.session, coil_distances=text)
 
     def missed_palate(self, entry: RecordingEntry) -> list[str]:
         """Pick up a palate beside a recording that has none, or return why it cannot be used."""
@@ -148,7 +171,7 @@ class Recordings:
 
     def outlines(self, entry: RecordingEntry) -> Shape:
         """Return the session's palate, and any pharynx wall, in the recording's coordinates."""
-        text = self._store.rows("SELECT outlines FROM session WHERE id = ?", entry.session)[0][0]
+        text = self._of_session(entry, "outlines")
         return {name: np.array(points) for name, points in json.loads(text or "{}").items()}
 
     def sensors(self, entry: RecordingEntry) -> Sensors:
@@ -163,6 +186,17 @@ class Recordings:
     def open(self, entry: RecordingEntry) -> Recording:
         """Return a recording in anatomical millimetres."""
         return self._arranged(entry)
+
+    def siblings(self, entry: RecordingEntry) -> list[RecordingEntry]:
+        """Return the first recordings of an entry's session, which stand for it as a whole."""
+        session = [each for each in self.all() if each.session == entry.session]
+        return [each for each in session if each.path.exists()][:_MOST_POOLED] or [entry]
+
+    def of_session(self, entry: RecordingEntry) -> list[Recording]:
+        return [self.open(each) for each in self.siblings(entry)]
+
+    def _of_session(self, entry: RecordingEntry, column: str) -> Any:
+        return self._store.rows(f"SELECT {column} FROM session WHERE id = ?", entry.session)[0][0]
 
     def _arrange(self, entry: RecordingEntry) -> Recording:
         with blaming(entry.path):
@@ -240,24 +274,13 @@ def _liveliest(sensors: Sensors, batch: list[Path], rate: float | None) -> Senso
     return max(candidates, key=lambda s: sum(np.nanstd(t, 0).sum() for t in s.glimpse().values()))
 
 
-def _read_with(path: Path, setup: Setup) -> dict[str, str | None]:
+def _read_with(path: Path, setup: Setup) -> dict[str, object]:
     """Return a session's columns that depend on its setup."""
     outlines = None
     with suppress(FileError):  # `missed_palate` tells the user.
         if palate := palate_beside(path):
-            outlines = _as_json(_outlines(palate, setup, path.stem))
-    return {"coil_setup": setup.to_json(), "outlines": outlines}
-
-
-def _outlines(path: PathLike, setup: Setup, recording: str) -> Shape:
-    """Read a system's own palate file as its coils are read, and any other as millimetres."""
-    with blaming(path):
-        if is_outline(path):
-            return read_palate(path, setup, recording)
-        for shape in read_contours(path).millimetres.values():
-            if "hard_palate" in shape:
-                return {name: shape[name] for name in _OUTLINES if name in shape}
-    raise FileError(path, "has no hard_palate in millimetres")
+            outlines = _as_json(read_outlines(palate, setup, path.stem))
+    return {"coil_setup": setup.to_json(), "outlines": outlines, "lower_bound": False}
 
 
 def _as_json(shape: Shape) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from napari_vocaltract.animation.animate import Animation, animate
 from napari_vocaltract.animation.kalman import Dynamics
@@ -13,7 +13,7 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.contour_table import Contours
-from napari_vocaltract.io.model_file import model_from_bytes, model_to_bytes
+from napari_vocaltract.io.model_file import model_from_bytes, model_to_bytes, of_kind
 from napari_vocaltract.models.alignment import (
     NEEDS,
     Alignment,
@@ -26,13 +26,9 @@ from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.stored_results import Kind, find_result, result_field, store_result
 from napari_vocaltract.project.study import Study, TracedPicture
 from napari_vocaltract.wording import listed
-
-Kind = Literal["alignment", "model", "filter"]
-
-_MOST_REGISTERED = 20
-_RESULT = "FROM result WHERE speaker = ? AND tracing_set = ? AND kind = ?"
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,15 @@ class StudyAlignment:
     up_to_date: bool
 
 
+class StudyMisfit(NamedTuple):
+    """A tracing that a model of the other scans cannot reproduce."""
+
+    site: Site
+    title: str
+    structure: str
+    error_mm: float
+
+
 @dataclass(frozen=True)
 class StudyModel:
     """A model in the millimetres of its reference picture."""
@@ -55,6 +60,7 @@ class StudyModel:
     calibration: Calibration
     notes: list[str]
     up_to_date: bool
+    misfits: list[StudyMisfit]
 
     @property
     def coordinates(self) -> str:
@@ -98,23 +104,28 @@ def align_study(
         "residuals": [astuple(r) for r in alignment_residuals(shapes, alignment, structures)],
         "notes": notes,
     }
-    _store(study, "alignment", "Align", str(study.revision), details)
+    store_result(study, "alignment", "Align", str(study.revision), details)
     return _alignment(details, up_to_date=True)
 
 
-def has_result(study: Study, kind: Kind) -> bool:
-    return _stored_inputs(study, kind) is not None
+def can_align(study: Study) -> bool:
+    """Say whether the user has aligned the study, or has traced the palate in several pictures."""
+    return result_field(study, "alignment") is not None or study.has_traced_pictures(
+        2, "hard_palate"
+    )
 
 
 def is_up_to_date(study: Study, kind: Kind) -> bool:
     """Say whether there is an alignment or a model, made from the tracings as they are now."""
     inputs = str(study.revision) if kind == "alignment" else _model_inputs(study)
-    return _stored_inputs(study, kind) == inputs
+    return result_field(study, kind) == inputs
 
 
 def stored_alignment(study: Study) -> StudyAlignment | None:
-    row = _find(study, "alignment")
-    return row and _alignment(json.loads(row["details"]), is_up_to_date(study, "alignment"))
+    row = find_result(study, "alignment")
+    return (
+        _alignment(json.loads(row["details"]), is_up_to_date(study, "alignment")) if row else None
+    )
 
 
 def current_alignment(study: Study) -> StudyAlignment:
@@ -130,36 +141,33 @@ def aligned_contours(study: Study) -> Contours:
     return replace(contours, pixels={}, millimetres=aligned)
 
 
-def fit_study(study: Study) -> StudyModel:
-    """Fit and store the model, aligning first if that is needed."""
+def fit_study(study: Study, guided: bool | None = None) -> StudyModel:
+    """Fit and store the model, aligning first if that is needed. It stays guided if it was."""
+    if guided is None:
+        guided = bool((last := stored_model(study)) and last.model.titles)
     with study.store.editing("Build model"):
         aligned = current_alignment(study)
         pictures = {picture.number: picture for picture in study.traced_pictures()}
-        fit = fit_pca(aligned_contours(study).millimetres, study.structures())
-        calibration = pictures[aligned.alignment.reference].scan.calibration()
-        notes = aligned.notes + fit.notes(lambda number: pictures[number].title)
+        contours = aligned_contours(study)
+        fit = fit_pca(contours.millimetres, study.structures(), guided=guided, scans=contours.scans)
         details = {
             "reference": aligned.reference,
-            "calibration": astuple(calibration),
-            "notes": notes,
+            "calibration": astuple(pictures[aligned.alignment.reference].scan.calibration()),
+            "notes": aligned.notes + fit.notes(lambda number: pictures[number].title),
+            "misfits": [
+                (pictures[frame].site, pictures[frame].title, *rest) for frame, *rest in fit.misfits
+            ],
         }
-        _store(study, "model", "", _model_inputs(study), details, model_to_bytes(fit.model))
-    return StudyModel(fit.model, aligned.reference, calibration, notes, up_to_date=True)
+        store_result(study, "model", "", _model_inputs(study), details, model_to_bytes(fit.model))
+    return _study_model(fit.model, details, up_to_date=True)
 
 
 def stored_model(study: Study) -> StudyModel | None:
-    if not (row := _find(study, "model")):
+    if not (row := find_result(study, "model")):
         return None
-    details = json.loads(row["details"])
     with blaming(study.store.path):
-        model = model_from_bytes(row["arrays"])
-    return StudyModel(
-        model,
-        Site(*details["reference"]),
-        Calibration(*details["calibration"]),
-        details["notes"],
-        is_up_to_date(study, "model"),
-    )
+        model = of_kind(model_from_bytes(row["arrays"]), ShapeModel)
+    return _study_model(model, json.loads(row["details"]), is_up_to_date(study, "model"))
 
 
 def current_model(study: Study) -> StudyModel:
@@ -184,10 +192,8 @@ def stored_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> 
 
 def automatic_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
     """Guess where a session lies in the model, from its first recordings together."""
-    session = [each for each in study.recordings.all() if each.session == entry.session]
-    present = [each for each in session if each.path.exists()][:_MOST_REGISTERED] or [entry]
     with blaming(entry.path):
-        return register(model.model, *map(study.recordings.open, present))
+        return register(model.model, *study.recordings.of_session(entry))
 
 
 def placement_notes(study: Study, entry: RecordingEntry, model: StudyModel) -> list[str]:
@@ -214,12 +220,12 @@ def place_recording(
 
 
 def filter_settings(study: Study) -> FilterSettings:
-    row = _find(study, "filter")
+    row = find_result(study, "filter")
     return FilterSettings(**json.loads(row["details"])) if row else FilterSettings()
 
 
 def set_filter_settings(study: Study, settings: FilterSettings) -> None:
-    _store(study, "filter", "Change filter", "", asdict(settings))
+    store_result(study, "filter", "Change filter", "", asdict(settings))
 
 
 def animate_study(
@@ -250,14 +256,14 @@ def contours_in_millimetres(study: Study, pictures: Sequence[TracedPicture] = ()
 
 
 def _model_inputs(study: Study) -> str:
-    query = f"SELECT json_extract(details, '$.by', '$.reference') {_RESULT}"
-    settings = study.store.rows(query, study.speaker, study.tracing_set, "alignment")
-    return json.dumps([study.revision, *(row[0] for row in settings)])
+    settings = result_field(study, "alignment", "json_extract(details, '$.by', '$.reference')")
+    return json.dumps([study.revision, *filter(None, [settings])])
 
 
-def _stored_inputs(study: Study, kind: Kind) -> str | None:
-    rows = study.store.rows(f"SELECT inputs {_RESULT}", study.speaker, study.tracing_set, kind)
-    return rows[0][0] if rows else None
+def _study_model(model: ShapeModel, details: Mapping[str, Any], up_to_date: bool) -> StudyModel:
+    misfits = [StudyMisfit(Site(*site), *rest) for site, *rest in details.get("misfits", ())]
+    reference, calibration = Site(*details["reference"]), Calibration(*details["calibration"])
+    return StudyModel(model, reference, calibration, details["notes"], up_to_date, misfits)
 
 
 def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
@@ -271,20 +277,3 @@ def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
     residuals = [Residual(*fields) for fields in details["residuals"]]
     reference = Site(*details["reference"])
     return StudyAlignment(alignment, reference, residuals, details["notes"], up_to_date)
-
-
-def _key(study: Study, kind: Kind) -> dict[str, Any]:
-    return {"speaker": study.speaker, "tracing_set": study.tracing_set, "kind": kind}
-
-
-def _find(study: Study, kind: Kind) -> Any:
-    return study.store.find("result", **_key(study, kind))
-
-
-def _store(
-    study: Study, kind: Kind, action: str, inputs: str, details: object, arrays: bytes | None = None
-) -> None:
-    with study.store.editing(action):
-        study.store.put(
-            "result", _key(study, kind), inputs=inputs, details=json.dumps(details), arrays=arrays
-        )

@@ -27,7 +27,9 @@ CREATE TABLE session (
     outlines TEXT,
     -- Whether the true palate may lie higher.
     lower_bound INTEGER NOT NULL DEFAULT 0,
-    metadata TEXT NOT NULL DEFAULT '{}'
+    metadata TEXT NOT NULL DEFAULT '{}',
+    -- JSON: the tongue coils' measured millimetres from the tip.
+    coil_distances TEXT
 );
 
 -- A scan or a coil recording. The file stays where it is and is never written to.
@@ -127,7 +129,7 @@ CREATE TABLE revision (
     tracing_set INTEGER REFERENCES tracing_set
 );
 
--- An alignment, a model or the animation's settings, with the inputs that it was made from.
+-- An alignment, a model, a tongue model or the animation's settings, with the inputs that it was made from.
 CREATE TABLE result (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     speaker INTEGER NOT NULL REFERENCES speaker,

@@ -1,5 +1,6 @@
 """The project file: transactions that are on disk at once and can be undone."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,7 +15,7 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
 from napari_vocaltract.io.output import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"VcTr")
 _TABLES = (
     "speaker", "session", "recording", "view", "tracing_set", "structure", "tracing", "token",
@@ -49,7 +50,7 @@ class Store:
         self.path = Path(path).resolve()
         if not is_project(checked_file(path)):
             raise FileError(path, "is not a project")
-        self._edit = 0
+        self._edit, self._is_copy = 0, False
         self.last_site: Site | None = None
         """The picture to which the latest change was confined, if it was."""
         with _explaining(self.path):
@@ -196,10 +197,12 @@ class Store:
         self._connection.row_factory = sqlite3.Row
         if self.rows("PRAGMA application_id")[0][0] != _APPLICATION_ID:
             raise FileError(self.path, "is a database, but not a project")
-        if self.rows("PRAGMA user_version")[0][0] > FORMAT_VERSION:
+        if (version := self.rows("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise FileError(
                 self.path, "was written by a newer napari-vocaltract; upgrade to open it"
             )
+        if version < FORMAT_VERSION:
+            self._upgrade(version)
         self.rows("PRAGMA foreign_keys = ON")
         self._connection.create_function("current_edit", 0, lambda: self._edit)
         self._columns = {}
@@ -218,8 +221,26 @@ class Store:
                     END"""
                 )
 
+    def _upgrade(self, version: int) -> None:
+        """Bring an older file up to date in one transaction; or, if it is read-only, a copy."""
+        steps = (f"upgrades/{to}.sql" for to in range(version + 1, FORMAT_VERSION + 1))
+        script = "".join(files(__package__).joinpath(step).read_text() for step in steps)
+        script = f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+        with _explaining(self.path):
+            if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
+                self._connection.executescript(script)
+                return
+            with closing(self._connection) as original:
+                self._connection = sqlite3.connect(":memory:", isolation_level=None)
+                original.backup(self._connection)
+            self._connection.row_factory = sqlite3.Row
+            self._connection.executescript(script)
+            self._is_copy = True
+
     @contextmanager
     def _transaction(self, site: Site | None = None) -> Iterator[None]:
+        if self._is_copy:
+            raise FileError(self.path, "is read-only; save a copy to change it")
         self.last_site = site
         self.rows("BEGIN IMMEDIATE")
         try:

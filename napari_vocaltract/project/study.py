@@ -143,9 +143,12 @@ class Study:
         query = f"SELECT 1 {_TRACED} AND recording.id = ? LIMIT 1"
         return bool(self.store.rows(query, self.speaker, self.tracing_set, scan.id))
 
-    def has_traced_pictures(self, count: int) -> bool:
-        query = f"SELECT DISTINCT recording.id, frame {_TRACED} LIMIT ?"
-        return len(self.store.rows(query, self.speaker, self.tracing_set, count)) == count
+    def has_traced_pictures(self, count: int, structure: str | None = None) -> bool:
+        query = (
+            f"SELECT DISTINCT recording.id, frame {_TRACED} AND IFNULL(structure = ?, 1) LIMIT ?"
+        )
+        found = self.store.rows(query, self.speaker, self.tracing_set, structure, count)
+        return len(found) == count
 
     def traced_counts(self) -> dict[int, tuple[int, int]]:
         """Return how many frames and structures are traced, by the scan's id."""

@@ -32,3 +32,28 @@ def test_a_version_1_project_opens_whole(samples, tmp_path):
         assert results.placement(study, recording, fitted) == vt.Rigid(-10, -48.5, -187)
         assert len(vt.animate_study(study, recording).times) == 636
         assert study.tokens.tiers(recording.id) == ["words", "phones"]
+
+
+def columns_of(project):
+    query = """SELECT tables.name, columns.name FROM sqlite_schema AS tables
+        JOIN pragma_table_info(tables.name) AS columns"""
+    return {tuple(row) for row in project.store.rows(query)}
+
+
+@pytest.mark.parametrize("released", sorted(HERE.glob("*.vocaltract")), ids=lambda path: path.name)
+def test_an_upgraded_project_has_every_column_of_a_new_one(released, tmp_path):
+    with (
+        vt.Project(shutil.copy(released, tmp_path)) as old,
+        vt.Project.create(tmp_path / "new") as new,
+    ):
+        assert columns_of(old) == columns_of(new)
+
+
+def test_a_read_only_project_of_version_1_opens_untouched(tmp_path, monkeypatch):
+    path = Path(shutil.copy(HERE / "project-1.vocaltract", tmp_path))
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not bind root.
+    with vt.Project(path) as project:
+        assert results.stored_model(project.study()).model.shapes == 3
+        with pytest.raises(vt.FileError, match="read-only"):
+            project.add_speaker("Second")
+    assert path.read_bytes() == (HERE / "project-1.vocaltract").read_bytes()

@@ -1,0 +1,82 @@
+"""Contour tables with a shape for every sample of a recording, written in bounded memory."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.text_table import write_table
+from napari_vocaltract.models.tongue.tongues import Tongues
+from napari_vocaltract.progress import Progress, unreported
+
+_ROWS_A_PART = 400_000
+
+Columns = Mapping[str, np.ndarray]
+"""Each broadcasts to (samples, points)."""
+
+
+def write_animation(path: PathLike, animation: Animation, progress: Progress = unreported) -> None:
+    """Write every structure of every sample as a contour table."""
+    model = animation.model
+
+    def columns(samples: slice) -> Columns:
+        return _coordinates(model.points(animation.weights[samples]))
+
+    _write(path, animation.times, model.names, model.counts, columns, progress)
+
+
+def write_tongues(
+    path: PathLike, times: Floats, tongues: Tongues, progress: Progress = unreported
+) -> None:
+    """Write predicted tongues as a contour table, with their band and flags."""
+
+    def columns(samples: slice) -> Columns:
+        band = tongues.band_mm[samples].astype(float)
+        return {
+            **_coordinates(tongues.points[samples]),
+            "confidence": (1 / (1 + band)).round(3),
+            "band_mm": band.round(3),
+            "inferred": tongues.beyond_coils.astype(np.int8),
+            "held": tongues.held[samples].astype(np.int8),
+            "unusual": tongues.unusual[samples, None].astype(np.int8),
+        }
+
+    _write(path, times, ["tongue"], [tongues.points.shape[1]], columns, progress)
+
+
+def _coordinates(points: Floats) -> Columns:
+    rounded = np.moveaxis(points.astype(float).round(4), -1, 0)
+    return dict(zip(("x_mm", "y_mm", "z_mm"), rounded, strict=False))
+
+
+def _write(
+    path: PathLike,
+    times: Floats,
+    names: Sequence[str],
+    counts: Sequence[int],
+    columns: Callable[[slice], Columns],
+    progress: Progress,
+) -> None:
+    structures = pl.Series(np.repeat(names, counts))
+    points = np.concatenate([np.arange(count) for count in counts])
+    step = max(_ROWS_A_PART // len(points), 1)
+
+    def parts() -> Iterator[pl.DataFrame]:
+        for start in range(0, len(times), step):
+            progress(start, len(times))
+            frames = np.arange(start, min(start + step, len(times)))[:, None]
+            grid = {
+                "frame": frames,
+                "structure": np.arange(len(points)),
+                "point": points,
+                **columns(slice(start, start + step)),
+                "time": times[frames],
+            }
+            size = len(frames), len(points)
+            part = pl.DataFrame({key: np.broadcast_to(v, size).ravel() for key, v in grid.items()})
+            yield part.with_columns(structure=structures.gather(part["structure"]))
+
+    write_table(path, parts())

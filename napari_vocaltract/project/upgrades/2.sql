@@ -1,0 +1,3 @@
+-- From format version 1 to 2. A column is added to its table and to that table's history.
+ALTER TABLE session ADD COLUMN coil_distances TEXT;
+ALTER TABLE other_session ADD COLUMN coil_distances TEXT;
