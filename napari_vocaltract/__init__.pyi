@@ -1,4 +1,5 @@
 from .animation.animate import Animation, animate
+from .animation.reconstruction import Reconstruction, coil_envelope, fit_coils, reconstruct
 from .animation.recording import Recording
 from .animation.registration import register
 from .errors import FileError, VocalTractError
@@ -10,12 +11,14 @@ from .io.audio import open_audio
 from .io.coil_options import CoilOptions
 from .io.coil_table import write_recording
 from .io.companions import audio_beside, labels_beside
-from .io.contour_table import Contours, write_animation
+from .io.contour_table import Contours
 from .io.contours import read_contours, recordings_in, write_contours
 from .io.contours.landing import Correction
+from .io.figures import save_figure
 from .io.film import write_film
 from .io.labels import read_labels, write_labels
-from .io.model_file import load_model, save_model
+from .io.model_file import load_model, reference_model, save_model
+from .io.motion_table import write_animation, write_tongues
 from .io.recordings import (
     infer_setup,
     read_recording,
@@ -25,8 +28,12 @@ from .io.recordings import (
 )
 from .io.scans import Scan, find_probe_origin, find_scans, open_scan
 from .io.slices import cut_slice
+from .io.tongue_figures import reconstruction_figure, tongue_figure, tongue_report_figure
 from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
+from .models.tongue.adaptation import adapt_tongue
+from .models.tongue.fitting import fit_tongue
+from .models.tongue.model import TongueModel, predict_tongues
 from .project.adding import add_files
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
@@ -40,6 +47,15 @@ from .project.sample import create_sample_project, sample_folder
 from .project.snapping import snap_contours
 from .project.study import Study
 from .project.study_tracking import track_study
+from .project.tongue_data import evaluate_tongues, landmarks_in, tongue_data
+from .project.tongues import (
+    adapt_study_tongue,
+    estimate_palate,
+    fit_study_tongue,
+    reconstruct_study,
+    study_tongue,
+    use_tongue_model,
+)
 from .project.tracing import Tracing
 from .project.tracking import frames_to_trace, track
 from .tracing.snap import snap_curve
@@ -55,6 +71,7 @@ __all__ = [
     "FileError",
     "Project",
     "Quality",
+    "Reconstruction",
     "Recording",
     "Reel",
     "Rigid",
@@ -62,9 +79,12 @@ __all__ = [
     "ShapeModel",
     "Slice",
     "Study",
+    "TongueModel",
     "Tracing",
     "VocalTractError",
     "accept",
+    "adapt_study_tongue",
+    "adapt_tongue",
     "add_files",
     "align",
     "align_study",
@@ -73,17 +93,24 @@ __all__ = [
     "animate_study",
     "audio_beside",
     "build_palate",
+    "coil_envelope",
     "create_sample_project",
     "cut_slice",
+    "estimate_palate",
+    "evaluate_tongues",
     "export",
     "find_probe_origin",
     "find_scans",
+    "fit_coils",
     "fit_pca",
     "fit_study",
+    "fit_study_tongue",
+    "fit_tongue",
     "frames_to_trace",
     "import_contours",
     "infer_setup",
     "labels_beside",
+    "landmarks_in",
     "load_model",
     "mark_not_visible",
     "mean_sum_of_distances",
@@ -91,22 +118,33 @@ __all__ = [
     "open_scan",
     "palate_from",
     "place_recording",
+    "predict_tongues",
     "read_contours",
     "read_labels",
     "read_recording",
     "read_sensors",
+    "reconstruct",
+    "reconstruct_study",
+    "reconstruction_figure",
     "recordings_in",
+    "reference_model",
     "register",
     "resample",
     "sample_folder",
+    "save_figure",
     "save_model",
     "snap_contours",
     "snap_curve",
     "snap_tracings",
     "start_from",
+    "study_tongue",
+    "tongue_data",
+    "tongue_figure",
+    "tongue_report_figure",
     "trace",
     "track",
     "track_study",
+    "use_tongue_model",
     "with_bite_plane",
     "with_head_correction",
     "write_animation",
@@ -115,4 +153,5 @@ __all__ = [
     "write_labels",
     "write_palate",
     "write_recording",
+    "write_tongues",
 ]

@@ -8,7 +8,7 @@ from importlib.metadata import version
 import typer
 from typer.main import get_group
 
-from napari_vocaltract.cli import chain, files, study, tracking, window
+from napari_vocaltract.cli import chain, files, study, tongues, tracking, window
 from napari_vocaltract.cli.options import new_app
 from napari_vocaltract.errors import VocalTractError
 
@@ -26,7 +26,17 @@ app.command()(tracking.track)
 app.command()(tracking.palate)
 app.command()(chain.normalise)
 app.add_typer(chain.fit, name="fit")
+chain.fit.command()(tongues.rbf)
+app.command()(tongues.predict)
+app.command()(tongues.adapt)
+app.command()(tongues.reconstruct)
 app.command()(chain.animate)
+evaluate = new_app("Redraw the papers' figures on your own data.")
+evaluate.command("tongue")(tongues.evaluate)
+app.add_typer(evaluate, name="evaluate")
+study.app.command("fit-tongue")(tongues.fit_in_study)
+study.app.command("adapt")(tongues.adapt_in_study)
+study.app.command("coils")(tongues.coils_in_study)
 study.app.command("track")(tracking.track_in_study)
 study.app.command()(tracking.review)
 study.app.command()(tracking.not_visible)

@@ -1,5 +1,6 @@
 """The chain from rough curves to an animation, one file at a time."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from mimetypes import guess_type
 from pathlib import Path
@@ -18,6 +19,8 @@ from napari_vocaltract.wording import counted, listed
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
+
+_LISTED = 6
 
 fit = options.new_app("Fit a shape model to contours.")
 ContourFile = Annotated[Path, Argument(metavar="CONTOURS")]
@@ -66,10 +69,9 @@ def normalise(
     ] = None,
 ) -> None:
     """Remove head movement, and print each structure's scatter before and after."""
-    from napari_vocaltract.io.output import check_output
     from napari_vocaltract.models.alignment import NEEDS
 
-    check_output(output, [file])
+    options.check_outputs([output, figure], [file])
     with blaming(file):
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.shapes:
@@ -85,8 +87,6 @@ def normalise(
     if figure:
         from napari_vocaltract.io.figures import alignment_figure, save_figure
 
-        if check_output(figure, [file]).resolve() == output.resolve():
-            raise FileError(figure, "cannot be both the table and the figure")
         save_figure(figure, alignment_figure(contours.shapes, aligned, residuals))
     pixels, millimetres = ({}, aligned) if contours.millimetres else (aligned, {})
     tell(vt.write_contours(output, replace(contours, pixels=pixels, millimetres=millimetres)))
@@ -95,20 +95,22 @@ def normalise(
 
 @fit.command()
 def pca(
-    file: ContourFile, output: Output, mm_per_pixel: Scale = None, facing: Facing = None
+    file: ContourFile,
+    output: Output,
+    guided: options.Guided = False,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
 ) -> None:
     """Resample the curves and fit the whole-tract model, labelled points included."""
-    from napari_vocaltract.io.output import check_output
-
-    check_output(output, [file])
+    options.check_outputs([output], [file])
     with blaming(file):
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.millimetres:
             raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
-        fitted = vt.fit_pca(contours.millimetres)
+        fitted = vt.fit_pca(contours.millimetres, guided=bool(guided), scans=contours.scans)
     vt.save_model(output, fitted.model)
     tell(fitted.notes(contours.frame_title))
-    print_model(fitted.model)
+    print_model(fitted.model, [(contours.frame_title(f), *rest) for f, *rest in fitted.misfits])
 
 
 @with_coil_options
@@ -127,11 +129,11 @@ def animate(
 ) -> None:
     """Drive a model with a coil recording through the Kalman filter."""
     from napari_vocaltract.animation.registration import adjusted
-    from napari_vocaltract.io.output import check_output
+    from napari_vocaltract.io.model_file import load_model_of
 
-    check_output(output, [model_path, ema])
+    options.check_outputs([output], [model_path, ema])
     is_film = (guess_type(output)[0] or "").startswith(("video/", "image/"))
-    model, recording = vt.load_model(model_path), coil_options.read(ema, output)
+    model, recording = load_model_of(model_path, vt.ShapeModel), coil_options.read(ema, output)
     with blaming(ema), progress_bar() as progress:
         placement = vt.register(model, recording) if register else vt.Rigid()
         animation = vt.animate(
@@ -149,7 +151,11 @@ def animate(
     tell([*recording.doubts, *animation.notes()])
 
 
-def print_model(model: "vt.ShapeModel") -> None:
-    shares = ", ".join(f"{share:.1%}" for share in model.explained[:6])
+def print_model(model: "vt.ShapeModel", misfits: Sequence[tuple]) -> None:
+    shares = ", ".join(f"{share:.1%}" for share in model.explained[:_LISTED])
     size = f"{counted(model.shapes, 'shape')}, {counted(len(model.variances), 'component')}"
     typer.echo(f"{size}; the first explain {shares} of the variance.")
+    errors = ", ".join(f"{mm:.2f}" for mm in model.held_out_mm[: _LISTED + 1])
+    typer.echo(f"Error on scans left out, with 0, 1, 2, ... components: {errors} mm.")
+    worst = [(title, name, f"{mm:.1f} mm") for title, name, mm in misfits[:_LISTED]]
+    options.print_table([("Fit worst", "", ""), *worst])

@@ -77,7 +77,7 @@ def convert(
             case "labels":
                 vt.write_labels(output, vt.read_labels(file))
             case "model":
-                raise FileError(file, "is a model; `vocaltract animate` makes contours from it")
+                raise FileError(file, "is a model; `animate` or `predict` makes contours from it")
             case _:
                 contours = contours_in(file, recording)
                 if scan:

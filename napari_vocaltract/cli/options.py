@@ -1,6 +1,6 @@
 """Options and terminal output that several commands share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.errors import FileError
 from napari_vocaltract.progress import Progress
 
 if TYPE_CHECKING:
@@ -68,6 +69,9 @@ Shift = Annotated[
     tuple[float, float], Option(metavar="X Y", help="Move the placed coils forward and up, in mm.")
 ]
 Rotate = Annotated[float, Option(help="Turn the placed coils, in degrees that raise the lips.")]
+Guided = Annotated[
+    bool | None, Option(help="Take out the jaw first, and then the tongue, lips and velum.")
+]
 Dynamics = Literal["reverting", "identity"]
 DYNAMICS_HELP = "With no coils, the shape drifts back to the mean, or (identity) stays put."
 
@@ -91,11 +95,26 @@ def tell(lines: Iterable[str]) -> None:
         typer.echo(line, err=True)
 
 
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other."""
+    from napari_vocaltract.io.output import check_output
+
+    sources = list(filter(None, inputs))
+    targets = [check_output(path, sources).resolve() for path in outputs if path]
+    if len(set(targets)) < len(targets):
+        raise FileError(targets[-1], "cannot be two outputs at once")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, cells)) + 2 for cells in zip(*rows, strict=True)]
+    for name, *figures in rows:
+        typer.echo(name.ljust(widths[0]) + "".join(map(str.rjust, figures, widths[1:])))
+
+
 def print_residuals(residuals: "list[Residual]", unit: str) -> None:
     if residuals:
-        rows = [[f"Scatter ({unit})", *residuals[0].HEADINGS[1:]], *(r.cells() for r in residuals)]
-        for name, *figures in rows:
-            typer.echo(f"{name:28}" + "".join(f"{figure:>10}" for figure in figures))
+        headings = [f"Scatter ({unit})", *residuals[0].HEADINGS[1:]]
+        print_table([headings, *(residual.cells() for residual in residuals)])
 
 
 @contextmanager

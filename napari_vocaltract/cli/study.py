@@ -180,12 +180,17 @@ def align(
 
 
 @app.command()
-def fit(project: ProjectFile, speaker: Speaker = None, tracing_set: TracingSet = None) -> None:
+def fit(
+    project: ProjectFile,
+    guided: options.Guided = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
     """Build the whole-tract model, aligning first if that is needed."""
     with opened_study(project, speaker, tracing_set) as study:
-        fitted = vt.fit_study(study)
+        fitted = vt.fit_study(study, guided)
     tell(fitted.notes)
-    print_model(fitted.model)
+    print_model(fitted.model, [misfit[1:] for misfit in fitted.misfits])
 
 
 @app.command()
@@ -224,6 +229,9 @@ def export(
         "placement-figure",
         "coils",
         "palate",
+        "tongue-model",
+        "tongue-figure",
+        "tongues",
     ],
     output: Output,
     recording: RecordingName = None,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import arc_lengths, densify, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
@@ -17,6 +18,9 @@ from napari_vocaltract.io.palette import rgb
 _SEGMENTS_A_CURVE = 100
 _DASH_GAPS = np.arange(_SEGMENTS_A_CURVE) % 3 > 0
 _GRAB_SCREEN_PIXELS = 9.0
+
+BARE = Calibration(1.0, "left")
+"""How millimetres are shown where there is no picture."""
 
 
 class Canvas:
@@ -165,7 +169,10 @@ class Canvas:
         self.palate.draw(lines, ((palette.SKY, len(lines)),))
 
     def show_markers(self, points: Floats) -> None:
-        self.handles.draw(self.to_world(points), np.array([rgb(palette.YELLOW)]))
+        if len(points):
+            self.handles.draw(self.to_world(points), np.array([rgb(palette.YELLOW)]))
+        else:
+            self.handles.hide()
 
     def show_ghosts(self, shapes: Iterable[Shape]) -> None:
         """Draw many shapes thinly. A labelled point becomes a small cross."""

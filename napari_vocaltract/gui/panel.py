@@ -10,7 +10,7 @@ from typing import Any
 import napari
 import numpy as np
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
-from qtpy.QtWidgets import QScrollArea, QTabBar, QWidget
+from qtpy.QtWidgets import QScrollArea, QWidget
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
@@ -18,12 +18,14 @@ from napari_vocaltract.gui.dialogs.asking import Asking
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.header import Header
 from napari_vocaltract.gui.hooks import ViewerHooks
+from napari_vocaltract.gui.step_bar import StepBar
 from napari_vocaltract.gui.steps.align import AlignStep
 from napari_vocaltract.gui.steps.animate import AnimateStep
 from napari_vocaltract.gui.steps.export import ExportStep
 from napari_vocaltract.gui.steps.model import ModelStep
 from napari_vocaltract.gui.steps.scans import ScansStep
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.steps.tongue import TongueStep
 from napari_vocaltract.gui.steps.trace import TraceStep
 from napari_vocaltract.gui.steps.track import TrackStep
 from napari_vocaltract.gui.timeline import Timeline
@@ -33,13 +35,14 @@ from napari_vocaltract.io.palette import VERMILION
 from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.project import Project
+from napari_vocaltract.project.store import Site
 
 _MIDDLE_BUTTON = 3
 _GATHERING_MS = 150
 
 
 class Panel(QWidget):
-    """Scans, Trace, Track, Align, Model, Animate and Export, on one project."""
+    """Every page, on one project."""
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
@@ -48,24 +51,26 @@ class Panel(QWidget):
         self.workspace, self.canvas = Workspace(), Canvas(viewer)
         controls = Controls(self, self.run, lambda: self.surface.setFocus())
         self.timeline = Timeline(controls)
-        desk = Desk(self.workspace, self.canvas, self.timeline, controls, self.say, self.open)
+        desk = Desk(
+            self.workspace, self.canvas, self.timeline, controls, self.say, self.open, self._edit
+        )
         self._controls, self.header = controls, Header(desk)
         self.scans, self.trace = ScansStep(desk), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
         self.export = ExportStep(desk, lambda: self.animate.entry)
-        self.track = TrackStep(desk, self.trace)
+        self.track, self.tongue = TrackStep(desk, self.trace), TongueStep(desk)
         self.steps = [
             self.scans,
             self.trace,
             self.track,
             self.align,
             self.model,
+            self.tongue,
             self.animate,
             self.export,
         ]
         self.advice, self.message, self._key_list = note(), note(), note()
-        self.tabs = unfocused(QTabBar(expanding=True, drawBase=False), "The steps of the work")
-        self.tabs.setUsesScrollButtons(False)
+        self.tabs = StepBar(self.steps)
         self._lay_out()
         self._running = self._mouse_is_down = False
         self._waiting: list[Path] = []
@@ -73,7 +78,7 @@ class Panel(QWidget):
         self._open_later.timeout.connect(self._open_waiting)
         self._obstacle: str | None = None
         self._project: Project | None = None
-        self.tabs.currentChanged.connect(lambda _: self.run(self._enter))
+        self.tabs.changed.connect(lambda: self.run(self._enter))
         self.workspace.changed.connect(self._refresh)
         self.workspace.moved.connect(self._moved)
         self.workspace.opened.connect(self._opened)
@@ -86,10 +91,10 @@ class Panel(QWidget):
 
     @property
     def step(self) -> Step:
-        return self.steps[self.tabs.currentIndex()]
+        return self.tabs.current
 
     def show_step(self, step: Step) -> None:
-        self.tabs.setCurrentIndex(self.steps.index(step))
+        self.tabs.choose(step)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open a project, or add scans, recordings and contours to the study."""
@@ -137,6 +142,11 @@ class Panel(QWidget):
             self._shut_down()
         return bool(super().event(event))
 
+    def _edit(self, site: Site, structure: str) -> None:
+        self.workspace.go_to_site(site)
+        self.show_step(self.trace)
+        self.trace.editor.select(structure)
+
     def _open_waiting(self) -> None:
         paths, self._waiting = self._waiting, []
         self.open(paths)
@@ -148,9 +158,6 @@ class Panel(QWidget):
         self._hooks.detach()
 
     def _lay_out(self) -> None:
-        for step in self.steps:
-            self.tabs.addTab(step.title)
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 1px; min-width: 0; margin: 0 1px }")
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.advice.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self.advice.setStyleSheet("font-weight: bold")
@@ -192,8 +199,7 @@ class Panel(QWidget):
     def _refresh(self) -> None:
         with self._reporting():
             self.header.refresh()
-            for index, step in enumerate(self.steps):
-                self.tabs.setTabText(index, step.title + "✓" * step.is_done())
+            self.tabs.refresh()
             self._redraw(self.step.refresh)
         self._advise()
 
@@ -208,7 +214,7 @@ class Panel(QWidget):
         self.step.setEnabled(self._obstacle is None)
         if self._obstacle is None:
             draw()
-        if self._obstacle or not (self.workspace.scans or self.step is self.animate):
+        if self._obstacle or (self.step.needs_scans and not self.workspace.scans):
             self.canvas.clear()
             if self.workspace.scans:
                 Step.refresh(self.step)
@@ -225,7 +231,7 @@ class Panel(QWidget):
             self.show_step(self.animate)
         elif opening.scans:
             self.show_step(self.scans)
-        elif opening.project is not self._project:
+        elif opening.project is not self._project and self.step is not self.tongue:
             only_coils = self.animate.entry and not self.workspace.scans
             ready = self.trace if self.scans.is_done() else self.scans
             self.show_step(self.animate if only_coils else ready)
@@ -272,7 +278,8 @@ class Panel(QWidget):
             self.run(key.action)
 
     def _mouse_pressed(self, event: Any) -> Gesture:
-        if self._obstacle is None and self.workspace.scan and event.button != _MIDDLE_BUTTON:
+        has_subject = self.workspace.scan or not self.step.needs_scans
+        if self._obstacle is None and has_subject and event.button != _MIDDLE_BUTTON:
             self.say("")
             self.canvas.scan.activate()
             self._mouse_is_down = True

@@ -29,6 +29,7 @@ from qtpy.QtWidgets import (
 from superqt import QCollapsible
 
 from napari_vocaltract.errors import CancelledError
+from napari_vocaltract.io.palette import colour_of
 from napari_vocaltract.progress import Progress
 
 Action = Callable[[], object]
@@ -225,6 +226,14 @@ def note(text: str = "") -> QLabel:
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
     return label
+
+
+def legend(words: Mapping[str, str]) -> QLabel:
+    """Return a key to the colours of these structures."""
+    parts = (
+        f'<span style="color:{colour_of(name)}">━</span> {word}' for name, word in words.items()
+    )
+    return QLabel(" &nbsp; ".join(parts))
 
 
 def row(*items: Item, margin: int = 0) -> QHBoxLayout:

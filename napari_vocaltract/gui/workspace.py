@@ -11,6 +11,7 @@ from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.adding import Entry, add_files
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.opening import Opening, open_paths
+from napari_vocaltract.project.paths import unused_project_path
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.sample import sample_folder
 from napari_vocaltract.project.scans import ScanEntry
@@ -78,6 +79,12 @@ class Workspace:
         if opening.scans and (self.scan is None or self.scan not in opening.scans):
             self.go_to(opening.scans[0])
         self.opened.emit(opening)
+
+    def start(self, name: str) -> None:
+        """Make sure of a project to keep work in: if none is open, a new one in the library."""
+        if self.project is None:
+            project = Project.create(unused_project_path(name))
+            self.adopt(Opening(project, project.study()))
 
     def close(self) -> None:
         self.leaving.emit()

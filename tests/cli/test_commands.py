@@ -7,19 +7,7 @@ import pytest
 from PIL import Image
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import main
 from tests.io.recordings import writers as ema
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, status=0):
-        assert main([str(word) for word in words]) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 def test_the_chain_runs_from_tables(run, samples, truth):

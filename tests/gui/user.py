@@ -98,9 +98,7 @@ class User:
         assert choice.currentText() == text
 
     def tab(self, step):
-        tabs = self.panel.tabs
-        QTest.mouseClick(tabs, LEFT, PLAIN, tabs.tabRect(self.panel.steps.index(step)).center())
-        self.wait()
+        self.press(self.panel.tabs.buttons[step])
 
     def row(self, table, text):
         (item,) = [i for i in table.findItems(text, Qt.MatchFlag.MatchExactly) if i.column() == 0]

@@ -13,6 +13,7 @@ _MOST_OVERLAID = 300
 
 class AlignStep(Step):
     title = "Align"
+    tip = "Remove head movement"
     shows_each_scan = False
 
     def __init__(self, desk: Desk) -> None:

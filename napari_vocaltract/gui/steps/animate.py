@@ -9,20 +9,19 @@ import numpy as np
 
 from napari_vocaltract.animation.animate import Animation
 from napari_vocaltract.animation.registration import adjusted, pivot, registration_residuals
-from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.gui.canvas import split_shape
 from napari_vocaltract.gui.editor import RIGHT_BUTTON, Gesture
+from napari_vocaltract.gui.steps.coil_tongue import CoilTongue
 from napari_vocaltract.gui.steps.recordings import RecordingChooser
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import boxed, column, folded, form, note, row
-from napari_vocaltract.models.pca import MAX_COMPONENTS
+from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.project.recordings import RecordingEntry
 
 _DOTS_A_COIL = 300
-_BARE = Calibration(1.0, "left")
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,18 @@ class _Scene:
 
 class AnimateStep(Step):
     title = "Animate"
-    shows_each_scan = False
+    tip = "Watch a recording move the tongue or the whole tract"
+    shows_each_scan = needs_scans = False
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         controls = self.controls
-        self._bare: RecordingEntry | None = None
+        self.alone = CoilTongue(self)
+        self.subject = controls.choice(
+            "What the coils drive",
+            lambda _: self.refresh(),
+            {"The whole-tract model": "tract", "The tongue alone": "tongue"},
+        )
         self.scene: _Scene | None = None
         self.recordings = RecordingChooser(
             desk, lambda: self.pick_files("Load coil recordings"), self._start_over
@@ -92,7 +97,7 @@ class AnimateStep(Step):
                 folded("Advanced", filtering),
             )
         )
-        self.setLayout(column(self.recordings, self._details, None))
+        self.setLayout(column(self.recordings, self.subject, self.alone, self._details, None))
 
     @property
     def entry(self) -> RecordingEntry | None:
@@ -106,8 +111,10 @@ class AnimateStep(Step):
 
     def advice(self) -> str:
         if self.scene is None:
-            if self._bare:
-                return "Press K to play the coils. Build a model to see them drive a whole tract."
+            if self.alone.found:
+                return "Press K to play. Dashes are inferred, and thin lines are the 90% band."
+            if self.alone.isVisibleTo(self):
+                return "Press K to play the coils."
             return "Load a coil recording. Its coils drive the model's points of the same name."
         if not self.scene.fitted.up_to_date:
             return "The tracings have changed since this model was built. Build it again."
@@ -116,29 +123,37 @@ class AnimateStep(Step):
         return "Press K to play. Rings are the coils, and dots their places in the model."
 
     def enter(self) -> None:
-        self._bare = None
+        self.alone.forget()
 
     def refresh(self) -> None:
         entry, self.scene = self.entry, None
         fitted = results.stored_model(self.workspace.study) if self.workspace.project else None
         self.recordings.refresh()
+        self.subject.setVisible(bool(entry and fitted))
+        alone = entry is not None and (fitted is None or self.subject.value == "tongue")
+        self.alone.setVisible(alone)
         self._details.hide()
         self.canvas.clear()
-        if fitted:
+        try:
+            if entry and alone:
+                self.alone.show_recording(entry)
+                self._follow(
+                    entry, self.workspace.study.recordings.open(entry).times, self.alone.draw
+                )
+                self.alone.draw(self.desk.timeline.index)
+                return
+            self.alone.forget()
+            if fitted is None:
+                self.canvas.show_picture(None, None, None)
+                return
             self.show_site(fitted.reference, fitted.calibration.mm_per_pixel)
             self.show_millimetres(fitted.model.shape(), fitted.calibration)
-        else:
-            self.canvas.show_picture(None, _BARE.mm_per_pixel if entry else None, None)
-        try:
-            if entry and fitted:
+            if entry:
                 self.scene = self._set_scene(entry, fitted)
                 self._details.show()
                 self._draw()
-            elif entry:
-                self._show_bare(entry)
         finally:
-            if not self.scene and (fitted or not entry):
-                self._bare = None
+            if not (self.scene or alone):
                 self.desk.timeline.release()
 
     def keys(self) -> dict[str, Key]:
@@ -218,24 +233,6 @@ class AnimateStep(Step):
         driven = [points[name] for name in scene.animation.recording.coils if name in points]
         self.canvas.show_markers(np.vstack(driven))
         self.canvas.show_coils(to_pixels(scene.animation.recording.at(sample)))
-
-    def _show_bare(self, entry: RecordingEntry) -> None:
-        """Show a recording by itself, under its palate, while there is no model to drive."""
-        recordings = self.workspace.study.recordings
-        recording, outlines = recordings.open(entry), recordings.outlines(entry)
-        dots = _BARE.shape_to_pixels(recording.thinned(_DOTS_A_COIL).coils)
-        self.canvas.show_scatter(dots)
-        self.show_millimetres(outlines, _BARE)
-        if entry != self._bare:
-            places = np.vstack([*dots.values(), *_BARE.shape_to_pixels(outlines).values()])
-            self.canvas.look_at(places[~np.isnan(places[:, 0])], 0.15)
-        self._bare = entry
-
-        def show(sample: int) -> None:
-            self.canvas.show_coils(_BARE.shape_to_pixels(recording.at(sample)))
-
-        self._follow(entry, recording.times, show)
-        show(self.desk.timeline.index)
 
     def _follow(self, entry: RecordingEntry, times: Floats, show: Callable[[int], None]) -> None:
         tokens = self.workspace.study.tokens

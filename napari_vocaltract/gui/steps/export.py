@@ -44,6 +44,9 @@ _PRODUCTS = {
     "Alignment figure…": _Product("alignment-figure", "All scans, before and after", _FIGURE, 2),
     "Model…": _Product("model", "For `vocaltract animate` and Python", "Model (*.model)", 2),
     "Model figure…": _Product("model-figure", "The first components", _FIGURE, 2),
+    "Tongue model…": _Product("tongue-model", "For `predict` and `adapt`", "Model (*.model)", 0),
+    "Landmark figure…": _Product("tongue-figure", "Where to glue the coils", _FIGURE, 0),
+    "Whole tongues…": _Product("tongues", "From the coils alone, at every sample", _TABLE, 0, True),
     "Coil table…": _Product("coils", "The recording in anatomical mm", _TABLE, 0, True),
     "Coil figure…": _Product("placement-figure", "The coils on the mean shape", _FIGURE, 2, True),
     "Animated contours…": _Product("animation", "Every structure at every sample", _TABLE, 2, True),
@@ -53,6 +56,7 @@ _PRODUCTS = {
 
 class ExportStep(Step):
     title = "Export"
+    tip = "Write tables, figures, models and films"
 
     def __init__(self, desk: Desk, recording: Callable[[], RecordingEntry | None]) -> None:
         super().__init__(desk)
@@ -66,7 +70,7 @@ class ExportStep(Step):
         self.setLayout(column(*self._buttons.values(), self._why_not, None))
 
     def obstacle(self) -> str | None:
-        return None if self._recording() else self.lack_of_pictures(1)
+        return None if self.workspace.project else super().obstacle()
 
     def advice(self) -> str:
         return "The project is always saved. These write files for other programs."
@@ -81,9 +85,9 @@ class ExportStep(Step):
             button.setEnabled(pictures >= product.pictures_needed and has_recording)
         reasons = ["An alignment and a model need two traced pictures."] * (pictures < 2)
         if recording:
-            reasons.append(f"The last four are of {recording.name}, as chosen under Animate.")
+            reasons.append(f"The last five are of {recording.name}, as chosen under Animate.")
         else:
-            reasons.append("The last four need a coil recording: load one under Animate.")
+            reasons.append("The last five need a coil recording: load one under Animate.")
         self._why_not.setText(" ".join(reasons))
 
     def _export(self, product: _Product) -> None:

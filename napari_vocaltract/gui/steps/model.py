@@ -1,12 +1,14 @@
 """Build the shape model, and explore it."""
 
+from functools import partial
+
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QGridLayout, QLabel, QScrollArea, QSlider
 
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import boxed, column, note, row, unfocused
-from napari_vocaltract.models.pca import MAX_COMPONENTS
+from napari_vocaltract.gui.widgets import Table, boxed, column, note, row, unfocused
+from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.wording import counted
 
@@ -16,6 +18,7 @@ _DEVIATIONS = 3
 
 class ModelStep(Step):
     title = "Model"
+    tip = "Build the whole-tract model"
     shows_each_scan = False
 
     def __init__(self, desk: Desk) -> None:
@@ -24,6 +27,17 @@ class ModelStep(Step):
         self.build = self.controls.button(
             "Build model", "Principal components of the aligned tracings (Enter)", self._build
         )
+        self.guided = self.controls.check(
+            "Guided",
+            "Components of the jaw first, and then of the tongue, the lips and the velum",
+            lambda _: self._build(),
+        )
+        self.misfits = Table(
+            ("Fits worst", "Structure", "mm"),
+            "Tracings that a model of the other scans cannot reproduce: odd postures, or slips. "
+            "Click one to edit it.",
+        )
+        self.misfits.cellClicked.connect(lambda at, _: self.controls.run(partial(self._visit, at)))
         self._notes = note()
         self.sliders: list[QSlider] = []
         self._shares: list[QLabel] = []
@@ -35,7 +49,10 @@ class ModelStep(Step):
             slider = unfocused(QSlider(Qt.Orientation.Horizontal), tip)
             slider.setRange(-_DEVIATIONS * _TICKS_A_DEVIATION, _DEVIATIONS * _TICKS_A_DEVIATION)
             slider.valueChanged.connect(lambda _: self._draw())
-            share = unfocused(QLabel(), "Its share of the variance, and the running total")
+            share = unfocused(
+                QLabel(),
+                "Its share of the variance, and the error on scans left out with those so far",
+            )
             grid.addWidget(slider, number, 0)
             grid.addWidget(share, number, 1)
             self.sliders.append(slider)
@@ -44,7 +61,9 @@ class ModelStep(Step):
         scroll = unfocused(QScrollArea(widgetResizable=True), "")
         scroll.setWidget(boxed(grid))
         reset = self.controls.button("Mean shape", "Put every slider back (M)", self._reset)
-        self.setLayout(column(row(self.build, reset), self._notes, scroll))
+        self.setLayout(
+            column(row(self.build, self.guided, reset), self._notes, scroll, self.misfits)
+        )
 
     def obstacle(self) -> str | None:
         return self.lack_of_pictures(2)
@@ -70,9 +89,14 @@ class ModelStep(Step):
         for number, (slider, share) in enumerate(zip(self.sliders, self._shares, strict=True)):
             slider.setVisible(number < len(explained))
             share.setVisible(number < len(explained))
-            if number < len(explained):
-                total = explained[: number + 1].sum()
-                share.setText(f"{number + 1}:  {explained[number]:.1%}  ({total:.0%})")
+            if fitted and number < len(explained):
+                model = fitted.model
+                errors = "".join(f"  {mm:.2f} mm" for mm in model.held_out_mm[number + 1 :][:1])
+                title = model.titles[number] if model.titles else number + 1
+                share.setText(f"{title}:  {explained[number]:.1%}{errors}")
+        self.guided.setChecked(bool(fitted and fitted.model.titles))
+        misfits = fitted.misfits if fitted else []
+        self.misfits.fill([(m.title, m.structure, f"{m.error_mm:.1f}") for m in misfits])
         self._notes.setText(" ".join(fitted.notes) if fitted else "")
         self.canvas.clear()
         self.desk.timeline.release()
@@ -87,7 +111,11 @@ class ModelStep(Step):
         return {"Enter": Key("build the model", self._build), "M": Key("mean shape", self._reset)}
 
     def _build(self) -> None:
-        results.fit_study(self.workspace.study)
+        results.fit_study(self.workspace.study, self.guided.isChecked())
+
+    def _visit(self, row: int) -> None:
+        if self._fitted:
+            self.desk.edit(self._fitted.misfits[row].site, self._fitted.misfits[row].structure)
 
     def _reset(self) -> None:
         for slider in self.sliders:

@@ -25,6 +25,7 @@ _LABEL_COLUMN = 1
 
 class ScansStep(Step):
     title = "Scans"
+    tip = "Open scans, and say their scale"
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from qtpy.QtWidgets import QFileDialog, QWidget
 
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.gui.canvas import Canvas, split_shape
@@ -31,6 +31,8 @@ class Desk:
     controls: Controls
     say: Callable[[str], None]
     open: Callable[[Sequence[Path]], None]
+    edit: Callable[[Site, str], None]
+    """Shows a picture on the Trace page, with this structure chosen."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Step(QWidget):
     """One page. Only the page on show is refreshed, and only it draws."""
 
     title: ClassVar[str]
+    tip: ClassVar[str]
+    needs_scans: ClassVar[bool] = True
     shows_each_scan: ClassVar[bool] = True
     """False for a page that always shows the reference picture."""
     gestures: ClassVar[tuple[str, ...]] = ()
@@ -129,6 +133,12 @@ class Step(QWidget):
         names, _ = QFileDialog.getOpenFileNames(self, title, self._start_folder())
         if names:
             self.desk.open([Path(name) for name in names])
+
+    def pick_file(self, title: str) -> Path:
+        name, _ = QFileDialog.getOpenFileName(self, title, self._start_folder())
+        if not name:
+            raise CancelledError
+        return Path(name)
 
     def pick_folder(self, title: str) -> Path | None:
         name = QFileDialog.getExistingDirectory(self, title, self._start_folder())

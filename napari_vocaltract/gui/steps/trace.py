@@ -34,6 +34,7 @@ _MOST_IN_MENU = 60
 
 class TraceStep(Step):
     title = "Trace"
+    tip = "Trace curves and label points"
     gestures = (
         "Drag a point: move and pin it",
         "Click a curve: choose it, or add a point",

@@ -24,6 +24,7 @@ class TrackStep(Step):
     """The picture is edited here as on the Trace page, with the same mouse and keys."""
 
     title = "Track"
+    tip = "Trace the other frames from a few"
     gestures = TraceStep.gestures
 
     def __init__(self, desk: Desk, trace: TraceStep) -> None:

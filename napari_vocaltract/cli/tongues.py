@@ -1,0 +1,310 @@
+"""Commands for whole tongues from a few coils."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import napari_vocaltract as vt
+from napari_vocaltract.cli import options
+from napari_vocaltract.cli.chain import ContourFile
+from napari_vocaltract.cli.coils import with_coil_options
+from napari_vocaltract.cli.files import contours_in, with_millimetres
+from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.study import (
+    ProjectFile,
+    RecordingName,
+    Speaker,
+    TracingSet,
+    opened_study,
+)
+from napari_vocaltract.errors import VocalTractError, blaming
+from napari_vocaltract.wording import numbers_in
+
+if TYPE_CHECKING:
+    from napari_vocaltract.geometry.types import Floats
+    from napari_vocaltract.io.coil_options import CoilOptions
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL")]
+Count = Annotated[
+    int | None, Option("--landmarks", min=1, help="Search for this many places. By default, 3.")
+]
+At = Annotated[
+    str | None, Option(metavar="POINTS", help="Fix the landmarks at these points, as 2,8,18.")
+]
+Reach = Annotated[
+    float | None, Option(metavar="MM", min=1, help="Search only this far behind the tip.")
+]
+Distances = Annotated[
+    str | None, Option(metavar="MM", help="The tongue coils' distances from the tip, as 10,30,50.")
+]
+PalateFile = Annotated[
+    Path | None,
+    Option("--palate", help="A trace, or a palate-trace recording. By default, one beside it."),
+]
+Estimate = Annotated[
+    bool, Option("--estimate-palate", help="Take the tongue coils' envelope for the palate.")
+]
+NoPalate = Annotated[bool, Option("--no-palate", help="Use no palate.")]
+FromFile = Annotated[
+    Path | None, Option("--from", metavar="CONTOURS", help="By default, the study's tracings.")
+]
+
+
+def rbf(
+    file: ContourFile,
+    output: Output,
+    count: Count = None,
+    at: At = None,
+    reach: Reach = None,
+    method: Annotated[
+        Literal["best", "paper", "linear"], Option(help="paper is the plain Gaussian network.")
+    ] = "best",
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+    figure: Annotated[Path | None, Option(help="Also draw where to glue the coils.")] = None,
+) -> None:
+    """Fit the whole tongue to a few landmarks, and say where to glue the coils."""
+    options.check_outputs([output, figure], [file])
+    landmarks = _landmarks(count, at)
+    with blaming(file), progress_bar() as progress:
+        stack, groups = vt.tongue_data(with_millimetres(contours_in(file), mm_per_pixel, facing))
+        model = vt.fit_tongue(
+            stack, landmarks, groups=groups, method=method, reach_mm=reach, progress=progress
+        )
+    vt.save_model(output, model)
+    if figure:
+        vt.save_figure(figure, vt.tongue_figure(model))
+    _print_model(model)
+
+
+@with_coil_options
+def predict(
+    model_path: ModelFile,
+    file: Annotated[Path, Argument(metavar="COILS")],
+    output: Output,
+    coil_options: "CoilOptions",
+) -> None:
+    """Write the tongue for each row. T1, T2, ... are the model's landmarks, in its coordinates."""
+    options.check_outputs([output], [model_path, file])
+    model, recording = _tongue_model(model_path), coil_options.read(file, output)
+    with blaming(file), progress_bar() as progress:
+        tongues = vt.predict_tongues(model, vt.landmarks_in(recording, model))
+        vt.write_tongues(output, recording.times, tongues, progress)
+    tell(recording.doubts)
+    if tongues.unusual.any():
+        tell([f"{tongues.unusual.mean():.1%} of the samples lie outside the training range."])
+
+
+@with_coil_options
+def adapt(
+    model_path: Annotated[Path, Argument(metavar="MODEL", help="Or the word `bundled`.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="Contours, or a coil recording.")],
+    output: Output,
+    coil_options: "CoilOptions",
+    method: Annotated[
+        Literal["auto", "blend", "global", "local", "retrain"],
+        Option(help="global and local are the paper's. Coils alone take auto or global."),
+    ] = "auto",
+    penalty: Annotated[
+        float | None, Option(min=0, help="On a transform's condition number. By default, chosen.")
+    ] = None,
+    distances: Distances = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+) -> None:
+    """Adapt a tongue model to a new speaker, from a few contours or from coils alone."""
+    from napari_vocaltract.io.reading import kind_of
+
+    options.check_outputs([output], [model_path, data])
+    model = _tongue_model(model_path)
+    with blaming(data):
+        if kind_of(data) == "recording":
+            if method not in ("auto", "global") or penalty is not None:
+                raise VocalTractError("has coils alone, which take only --method auto or global")
+            recording = coil_options.read(data, output)
+            fit = vt.fit_coils(
+                model,
+                [recording],
+                distances_mm=_distances(distances),
+                method="best" if method == "auto" else "paper",
+            )
+            model, notes = fit.model, [*recording.doubts, *fit.notes()]
+        else:
+            contours = with_millimetres(contours_in(data), mm_per_pixel, facing)
+            stack, groups = vt.tongue_data(contours, model)
+            model = vt.adapt_tongue(model, stack, method=method, penalty=penalty, groups=groups)
+            notes = []
+    vt.save_model(output, model)
+    tell(notes)
+    _print_model(model)
+
+
+@with_coil_options
+def reconstruct(
+    ema: Annotated[Path, Argument(metavar="EMA")],
+    output: Output,
+    coil_options: "CoilOptions",
+    model_path: Annotated[
+        Path | None, Option("--model", help="A tongue model. By default, the bundled one.")
+    ] = None,
+    palate_path: PalateFile = None,
+    estimate_palate: Estimate = False,
+    no_palate: NoPalate = False,
+    distances: Distances = None,
+    method: Annotated[
+        Literal["best", "paper"], Option(help="paper is the global transform alone.")
+    ] = "best",
+    figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
+) -> None:
+    """Write whole tongues from coils alone, for any speaker."""
+    from napari_vocaltract.io.palate_file import read_palate_for
+    from napari_vocaltract.io.recordings import palate_beside
+
+    _one_palate(palate_path, estimate_palate, no_palate)
+    palate_path = None if estimate_palate or no_palate else palate_path or palate_beside(ema)
+    options.check_outputs([output, figure], [ema, model_path, palate_path])
+    model = _tongue_model(model_path)
+    recording, setup = coil_options.read_with_setup(ema, output)
+    palate: Floats | None = read_palate_for(palate_path, setup, ema.stem) if palate_path else None
+    with blaming(ema), progress_bar() as progress:
+        found = vt.reconstruct(
+            model,
+            recording,
+            palate=vt.coil_envelope([recording]) if estimate_palate else palate,
+            estimated_palate=estimate_palate,
+            distances_mm=_distances(distances),
+            method=method,
+            progress=progress,
+        )
+        vt.write_tongues(output, found.times, found.tongues, progress)
+    if figure:
+        vt.save_figure(figure, vt.reconstruction_figure(found))
+    tell(
+        [*recording.doubts, *[f"The palate is {palate_path}."] * bool(palate_path), *found.notes()]
+    )
+
+
+def evaluate(
+    file: ContourFile,
+    output: Annotated[Path, Option("--output", "-o", help="A figure: .png, .svg or .pdf.")],
+    reference: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="The model to adapt. By default, the bundled one."),
+    ] = None,
+    reach: Reach = None,
+    mm_per_pixel: Scale = None,
+    facing: Facing = None,
+) -> None:
+    """Redraw the tongue paper's figures 3 and 5: error by landmarks, and by adaptation data."""
+    from napari_vocaltract.io.figures import check_figure_name
+
+    options.check_outputs([check_figure_name(output)], [file, reference])
+    model = _tongue_model(reference)
+    with blaming(file), progress_bar() as progress:
+        contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
+        report = vt.evaluate_tongues(contours, model, reach_mm=reach, progress=progress)
+    vt.save_figure(output, vt.tongue_report_figure(report))
+    for table in report.tables():
+        options.print_table(table)
+
+
+def fit_in_study(
+    project: ProjectFile,
+    source: FromFile = None,
+    count: Count = None,
+    at: At = None,
+    reach: Reach = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Give the study a tongue model of its own."""
+    contours, landmarks = contours_in(source) if source else None, _landmarks(count, at)
+    with (
+        opened_study(project, speaker, tracing_set) as study,
+        blaming(source or project),
+        progress_bar() as progress,
+    ):
+        fitted = vt.fit_study_tongue(study, landmarks, contours, reach_mm=reach, progress=progress)
+    _print_model(fitted.model)
+
+
+def adapt_in_study(
+    project: ProjectFile,
+    source: FromFile = None,
+    model_path: Annotated[
+        Path | None, Option("--model", help="Start from this file, or `bundled`.")
+    ] = None,
+    speaker: Speaker = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Adapt the study's tongue model, which at first is the bundled one."""
+    contours = contours_in(source) if source else None
+    with (
+        opened_study(project, speaker, tracing_set) as study,
+        blaming(source or project),
+        study.store.editing("Adapt tongue model"),
+    ):
+        if model_path:
+            vt.use_tongue_model(study, _tongue_model(model_path))
+        _print_model(vt.adapt_study_tongue(study, contours).model)
+
+
+def coils_in_study(
+    project: ProjectFile,
+    recording: RecordingName = None,
+    distances: Distances = None,
+    palate_path: PalateFile = None,
+    estimate_palate: Estimate = False,
+    no_palate: NoPalate = False,
+    speaker: Speaker = None,
+) -> None:
+    """Set a coil session's distances from the tip and its palate, and say what they determine."""
+    from napari_vocaltract.project.tongues import fit_session_coils
+
+    _one_palate(palate_path, estimate_palate, no_palate)
+    with opened_study(project, speaker) as study, study.store.editing("Describe coils"):
+        entry = study.recordings.named(recording)
+        if distances is not None:
+            study.recordings.set_coil_distances(entry, _distances(distances))
+        if palate_path:
+            study.recordings.add_outlines(entry, palate_path)
+        elif estimate_palate:
+            vt.estimate_palate(study, entry)
+        elif no_palate:
+            study.recordings.set_palate(entry, None, estimated=False)
+        tell(fit_session_coils(study, entry).notes())
+
+
+def _tongue_model(path: Path | None) -> "vt.TongueModel":
+    from napari_vocaltract.io.model_file import load_model_of
+
+    if path is None or (path == Path("bundled") and not path.exists()):
+        return vt.reference_model()
+    return load_model_of(path, vt.TongueModel)
+
+
+def _landmarks(count: Count, at: At) -> int | list[int]:
+    if at is None:
+        return count or 3
+    points = numbers_in(at)
+    if count not in (None, len(points)) or any(point % 1 for point in points):
+        raise VocalTractError("--at takes whole point numbers, as many as any --landmarks")
+    return [int(point) for point in points]
+
+
+def _distances(text: Distances) -> list[float] | None:
+    return numbers_in(text or "") or None
+
+
+def _one_palate(*choices: object) -> None:
+    if sum(map(bool, choices)) > 1:
+        raise VocalTractError("give only one of --palate, --estimate-palate and --no-palate")
+
+
+def _print_model(model: "vt.TongueModel") -> None:
+    from napari_vocaltract.project.tongue_data import model_notes
+
+    places = ", ".join(f"T{n} {mm:.0f}" for n, mm in enumerate(model.landmarks_mm, 1))
+    typer.echo(" ".join([f"Millimetres from the tip: {places}.", *model_notes(model)]))

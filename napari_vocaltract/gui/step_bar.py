@@ -1,0 +1,39 @@
+"""The buttons that choose a page, in two rows so that they fit a narrow panel."""
+
+from collections.abc import Sequence
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QButtonGroup, QPushButton, QWidget
+
+from napari_vocaltract.gui.steps.step import Step
+from napari_vocaltract.gui.widgets import column, row, unfocused
+
+_FIRST_ROW = 4
+
+
+class StepBar(QWidget):
+    changed = Signal()
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        super().__init__()
+        self._steps, self._group = steps, QButtonGroup(self)
+        self.buttons = {step: unfocused(QPushButton(), step.tip) for step in steps}
+        for number, button in enumerate(self.buttons.values()):
+            button.setCheckable(True)
+            self._group.addButton(button, number)
+        self.choose(steps[0])
+        self._group.idToggled.connect(lambda _, checked: checked and self.changed.emit())
+        buttons = list(self.buttons.values())
+        self.setLayout(column(row(*buttons[:_FIRST_ROW]), row(*buttons[_FIRST_ROW:])))
+        self.setStyleSheet("QPushButton { padding: 2px; min-height: 14px; border-radius: 0 }")
+
+    @property
+    def current(self) -> Step:
+        return self._steps[self._group.checkedId()]
+
+    def choose(self, step: Step) -> None:
+        self.buttons[step].setChecked(True)
+
+    def refresh(self) -> None:
+        for number, (step, button) in enumerate(self.buttons.items(), 1):
+            button.setText(f"{number} {step.title}{' ✓' * step.is_done()}")

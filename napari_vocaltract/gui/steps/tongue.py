@@ -1,0 +1,189 @@
+"""Fit or adapt a tongue model, and try it by dragging its landmarks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from napari_vocaltract.errors import blaming
+from napari_vocaltract.geometry.curves import band_edges
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.gui.canvas import BARE
+from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.widgets import Table, column, folded, form, legend, note, row
+from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.io.contours import read_contours
+from napari_vocaltract.io.model_file import load_model_of
+from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
+from napari_vocaltract.models.tongue.spline import spline_tongues
+from napari_vocaltract.project import tongues
+from napari_vocaltract.project.stored_results import result_field
+from napari_vocaltract.project.tongue_data import model_notes
+
+
+class TongueStep(Step):
+    title = "Tongue"
+    tip = "A model that gives the whole tongue from a few coils"
+    shows_each_scan = needs_scans = False
+    gestures = ("Drag a landmark: the tongue and its band follow",)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        controls, button = self.controls, self.controls.button
+        self.shown: tongues.StudyTongue | None = None
+        self.landmarks: Floats = np.zeros((0, 2))
+        self.count = controls.number(
+            "How many coils the tongue is to be predicted from", lambda _: None, (2, 8), "", 0, 1
+        )
+        self.count.display(3)
+        self.reach = controls.number(
+            "Look for places only this far behind the tip, where a coil can be glued",
+            lambda _: None,
+            (0, 200),
+            " mm",
+            0,
+            5,
+        )
+        self.reach.setSpecialValueText("Any")
+        self._from_tracings = [
+            button("Fit to tracings", "Find the best places, and learn the tongue", self._fit),
+            button("Adapt to tracings", "A few tongues of a new speaker are enough", self._adapt),
+        ]
+        from_file = [
+            button("Fit to file…", "From any contour file in mm", partial(self._fit, True)),
+            button("Adapt to file…", "From any contour file in mm", partial(self._adapt, True)),
+        ]
+        self.table = Table(
+            ("Landmark", "From the tip"), "Where to glue each coil, along the mean tongue"
+        )
+        self._facts, self._credit = note(), note()
+        self.setLayout(
+            column(
+                form(("Landmarks, reach", row(self.count, self.reach))),
+                *(row(*pair) for pair in zip(self._from_tracings, from_file, strict=True)),
+                row(
+                    button("Open model…", "Use a tongue model from a file", self._open),
+                    button("Use bundled", "Go back to the reference model", self._use_bundled),
+                ),
+                self.table,
+                legend({"tongue": "model", "spline": "spline", "before": "before adapting"}),
+                self._facts,
+                folded("About this model", column(self._credit)),
+            )
+        )
+
+    def obstacle(self) -> None:
+        return None
+
+    def is_done(self) -> bool:
+        return (
+            bool(self.workspace.project)
+            and result_field(self.workspace.study, "tongue") is not None
+        )
+
+    def advice(self) -> str:
+        if self.shown and not self.shown.up_to_date:
+            return "The tracings have changed since this model was made. Fit or adapt it again."
+        if self.shown and self.shown.examples is not None:
+            return "Drag a landmark. White dots are a traced contour; ← and → show others."
+        return "Drag a landmark to try the model. Fit or adapt one to make it your speaker's."
+
+    def enter(self) -> None:
+        self.shown = None
+
+    def refresh(self) -> None:
+        study = self.workspace.study if self.workspace.project else None
+        earlier, shown = self.shown, tongues.study_tongue(study)
+        self.shown, model = shown, shown.model
+        for button in self._from_tracings:
+            button.setEnabled(bool(study and study.has_traced_pictures(1, "tongue")))
+        self.table.fill([(f"T{n}", f"{mm:.0f} mm") for n, mm in enumerate(model.landmarks_mm, 1)])
+        self._facts.setText(" ".join([shown.origin, *model_notes(model)]))
+        self._credit.setText(model.description or "It has no description.")
+        self.canvas.clear()
+        self.canvas.show_picture(None, BARE.mm_per_pixel, None)
+        count = 1 if shown.examples is None else len(shown.examples)
+        self.desk.timeline.follow(count, None, "contour", self._show_example)
+        self._show_example(self.desk.timeline.index)
+        if earlier is None or earlier.model is not model:
+            self.canvas.look_at(BARE.to_pixels(model.prior.mean), 0.25)
+
+    def keys(self) -> dict[str, Key]:
+        timeline = self.desk.timeline
+        return {
+            "Left": Key("previous contour", partial(timeline.step, -1)),
+            "Right": Key("next contour", partial(timeline.step, 1)),
+            "M": Key("put the landmarks back", lambda: self._show_example(timeline.index)),
+        }
+
+    def press(self, event: Any) -> Gesture:
+        gaps = np.hypot(*(BARE.to_pixels(self.landmarks) - self.canvas.pointer(event)).T)
+        if not (gaps < 2 * self.canvas.reach).any():
+            return
+        self.desk.timeline.stop()
+        with self.canvas.holding():
+            yield
+            while event.type == "mouse_move":
+                self.landmarks[np.nanargmin(gaps)] = BARE.to_mm(self.canvas.pointer(event))
+                self._draw()
+                yield
+
+    def _show_example(self, index: int) -> None:
+        if shown := self.shown:
+            example = shown.model.prior.mean if shown.examples is None else shown.examples[index]
+            self.landmarks = example[list(shown.model.landmarks)]
+            self._draw()
+
+    def _draw(self) -> None:
+        if not (shown := self.shown):
+            return
+        index, places = self.desk.timeline.index, self.landmarks[None]
+        found = predict_tongues(shown.model, places, noise=0)
+        if shown.examples is not None:
+            traced = shown.examples[index][~np.isnan(shown.examples[index][:, 0])]
+            self.canvas.show_handles(BARE.to_pixels(traced), np.zeros(len(traced), bool))
+        curves = {} if shown.before is None else {"before": shown.before[index]}
+        curves |= {"spline": spline_tongues(shown.model, places)[0], "tongue": found.points[0]}
+        self.show_millimetres({n: xy for n, xy in curves.items() if np.isfinite(xy).all()}, BARE)
+        edges = band_edges(found.points[0], found.band_mm[0])
+        self.canvas.show_ghosts({"tongue": BARE.to_pixels(edge)} for edge in edges)
+        named = {f"T{n}": xy[None] for n, xy in enumerate(self.landmarks, 1) if not np.isnan(xy[0])}
+        self.canvas.show_coils(BARE.shape_to_pixels(named))
+        self.desk.say("The model has seen no shape like this." * bool(found.unusual[0]))
+
+    def _fit(self, from_file: bool = False) -> None:
+        count, reach = int(self.count.value()), self.reach.value() or None
+        with (
+            self._contours(from_file) as contours,
+            self.controls.busy("Searching for the best landmarks…") as progress,
+        ):
+            study = self.workspace.study
+            tongues.fit_study_tongue(study, count, contours, reach_mm=reach, progress=progress)
+
+    def _adapt(self, from_file: bool = False) -> None:
+        with self._contours(from_file) as contours:
+            tongues.adapt_study_tongue(self.workspace.study, contours)
+
+    @contextmanager
+    def _contours(self, from_file: bool) -> Iterator[Contours | None]:
+        """Yield a chosen file's contours, and blame it for what goes wrong; or else None."""
+        if not from_file:
+            yield None
+            return
+        path = self.pick_file("Tongue contours")
+        with blaming(path):
+            contours = read_contours(path)
+            self.workspace.start(path.stem)
+            yield contours
+
+    def _open(self) -> None:
+        model = load_model_of(path := self.pick_file("Tongue model"), TongueModel)
+        self.workspace.start(path.stem)
+        tongues.use_tongue_model(self.workspace.study, model)
+
+    def _use_bundled(self) -> None:
+        if self.workspace.project:
+            tongues.use_tongue_model(self.workspace.study, None)
