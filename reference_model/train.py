@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 
 import napari_vocaltract as vt
-from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.curves import arc_lengths, resample_all
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.coils.placement import best_turn
-from napari_vocaltract.models.tongue.contours import tongue_stack
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.model import TongueModel
 
@@ -43,10 +42,12 @@ def read_corpus(folder: Path) -> dict[str, Floats]:
     files = sorted([*folder.glob("*-tongue-cart.tsv"), *folder.glob("*-vowel-series.tsv")])
     if not files:
         raise vt.FileError(folder, "holds none of the corpus's spline exports")
-    return {
-        file.stem: usable(tongue_stack(vt.read_contours(file).millimetres, POINTS)[1])
-        for file in files
-    }
+    return {file.stem: usable(read_tongues(file)) for file in files}
+
+
+def read_tongues(file: Path) -> Floats:
+    shapes = vt.read_contours(file).millimetres.values()
+    return resample_all([shape["tongue"] for shape in shapes], POINTS)
 
 
 def usable(contours: Floats) -> Floats:

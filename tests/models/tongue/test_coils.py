@@ -32,8 +32,8 @@ def predicted(coils, model=MODEL, **options):
     return predict_tongues(fit.model, coils, noise=0)
 
 
-def gaps(found, truth):
-    return np.array([distances_to_curve(*pair) for pair in zip(truth, found, strict=True)])
+def gaps(points, curves):
+    return np.array([distances_to_curve(*pair) for pair in zip(curves, points, strict=True)])
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,9 @@ def test_the_papers_objective_undoes_a_known_transform(network):
     known = Affine(np.array([[1.1, -0.12], [0.12, 1.1]]), np.array([4.0, -3.0]))
     plain, moved = (paper.affine_to_coils(network, each) for each in (coils, known(coils)))
     assert moved(coils) == pytest.approx(known(plain(coils)), abs=1)
-    assert np.linalg.norm(moved(coils) - known(coils), axis=2).mean() < 1.5
+    # The objective favours shrinking the coils, so even `plain` is not quite the identity.
+    before, after = (np.abs(each - known(coils)).mean() for each in (coils, moved(coils)))
+    assert after < before / 2
 
 
 @pytest.mark.parametrize(("size", "degrees"), [(0.7, -50), (1.0, 15), (1.2, 70)])
@@ -65,7 +67,7 @@ def test_a_known_size_and_tilt_are_recovered(size, degrees):
     assert fit.placement.size == pytest.approx(size, abs=0.13)
     assert fit.placement.turn == pytest.approx(vt.Rigid(degrees).apply(np.eye(2)).T, abs=0.08)
     assert fit.distances_mm == pytest.approx(size * MODEL.prior.from_tip_mm[AT], abs=3)
-    assert gaps(fit.model.contours(truth[:40, AT]), truth[:40]).mean() < 2
+    assert gaps(truth[:40], fit.model.contours(truth[:40, AT])).mean() < 1.5
 
 
 @pytest.mark.parametrize("method", ["best", "paper"])

@@ -14,6 +14,7 @@ from napari_vocaltract.models.tongue.coils.flesh import Flesh
 from napari_vocaltract.models.tongue.coils.placement import Placement, place
 from napari_vocaltract.models.tongue.coils.roof import Roof
 from napari_vocaltract.models.tongue.model import (
+    NINE_IN_TEN,
     SeenCoils,
     TongueModel,
     by_pattern,
@@ -158,7 +159,11 @@ def _by_affine_map(adapted: TongueModel, placed: Prior, coils: Floats) -> Tongue
     aligned = replace(adapted, prior=placed, mapping=paper.network_for(placed, adapted.landmarks))
     move = paper.affine_to_coils(aligned, complete)
     checks.check_transform(move.matrix)
-    return replace(adapted, mapping=transformed(aligned, move.matrix, move.shift).mapping)
+    mapping = transformed(aligned, move.matrix, move.shift).mapping
+    # The band is about the likeliest contours, so it grows by how far these lie from them.
+    apart = (mapping(complete) - adapted.contours(complete)).reshape(len(complete), -1)
+    extra = np.sqrt(adapted.prior.variance_across(apart.T @ apart / len(apart)))
+    return replace(adapted, mapping=mapping, band=np.hypot(adapted.band, NINE_IN_TEN * extra))
 
 
 def _lowered(model: TongueModel, roof: Roof, coils: Floats) -> TongueModel:

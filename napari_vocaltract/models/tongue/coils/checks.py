@@ -64,8 +64,8 @@ def check_transform(matrix: Floats) -> None:
     stretches = np.linalg.svd(matrix, compute_uv=False)
     if stretches[-1] < _SIZES[0] or stretches[0] > _SIZES[1]:
         raise VocalTractError(
-            f"the fit collapses: it scales the model's tongue by {stretches[-1]:.2g} one way and "
-            f"{stretches[0]:.2g} another, which no speaker needs"
+            "the fit collapses or runs away: it scales the model's tongue by "
+            f"{stretches[-1]:.2g} one way and {stretches[0]:.2g} another"
         )
     if np.linalg.det(matrix) < 0:
         raise VocalTractError("the fit mirrors the model's tongue; check the axes")

@@ -19,7 +19,9 @@ _TILT_SD, _SIZE_SD = 0.1, 0.1
 def contour_places(flesh: Flesh, coils: Floats) -> tuple[Floats, tuple[int, ...]]:
     """Slide the model's points along the tongue until one lies on each coil, and say which."""
     points, rank = np.arange(len(flesh.along)), np.arange(len(coils))
-    nearest = np.rint(np.interp(coils, flesh.along, points)).astype(int)
+    # Rounding each gap, not each place, keeps the points between two coils evenly spread.
+    gaps = np.diff(np.interp(coils, flesh.along, points), prepend=0)
+    nearest = np.rint(gaps).astype(int).cumsum()
     spare = np.clip(np.maximum.accumulate(nearest - rank), 0, len(points) - 1 - len(coils))
     landmarks = spare + rank
     root = max(flesh.length, coils[-1] + flesh.along[1])
