@@ -67,7 +67,8 @@ def test_a_known_size_and_tilt_are_recovered(size, degrees):
     assert fit.placement.size == pytest.approx(size, abs=0.13)
     assert fit.placement.turn == pytest.approx(vt.Rigid(degrees).apply(np.eye(2)).T, abs=0.08)
     assert fit.distances_mm == pytest.approx(size * MODEL.prior.from_tip_mm[AT], abs=3)
-    assert gaps(truth[:40], fit.model.contours(truth[:40, AT])).mean() < 1.5
+    told = size * gaps(tongues(40), MODEL.contours(tongues(40)[:, AT])).mean()
+    assert gaps(truth[:40], fit.model.contours(truth[:40, AT])).mean() < 1.3 * told
 
 
 @pytest.mark.parametrize("method", ["best", "paper"])
