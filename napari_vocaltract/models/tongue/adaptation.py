@@ -14,9 +14,9 @@ from napari_vocaltract.models.tongue.fitting import LEARNERS, training_corpus
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.sample import checked
+from napari_vocaltract.models.tongue.sample import checked, thinned
 from napari_vocaltract.models.tongue.training import Corpus, Learner, train
-from napari_vocaltract.models.tongue.transforms import moved_prior, similarity
+from napari_vocaltract.models.tongue.transforms import moved_onto, moved_prior, similarity
 from napari_vocaltract.wording import counted, listed
 
 Method = Literal["auto", "blend", "global", "local", "retrain"]
@@ -28,6 +28,9 @@ _BLEND_CENTRES = 400
 _PENALTY = 10_000.0
 # The many local maps need their freedom as soon as there are contours to pay for it.
 _PENALTY_FALLS = {"global": 0.0, "local": 1.5}
+_COMPARE_FROM = 5
+_MOST_COMPARED = 500
+_CLEARLY_BETTER = 0.85
 _SIZES = (1 / 3, 3)
 
 
@@ -51,7 +54,9 @@ def adapt_tongue(
     if learner.method == "retrain":
         corpus = training_corpus(contours, groups)
     adapted = train(corpus, model.landmarks, learner)
-    note = f"Adapted to {counted(adapted.shapes, 'contour')} ({learner.method})."
+    if method == "auto" and _still_better(model, corpus, adapted):
+        adapted = train(corpus, model.landmarks, adapter(model, "global", adapted.shapes))
+    note = f"Adapted to {counted(adapted.shapes, 'contour')} ({adapted.method})."
     return replace(adapted, description=f"{model.description} {note}".strip())
 
 
@@ -87,6 +92,16 @@ def adaptation_corpus(model: TongueModel, contours: Floats, groups: ArrayLike | 
             )
         )
     return Corpus.of(contours, groups, _aligned(model.prior, contours))
+
+
+def _still_better(model: TongueModel, corpus: Corpus, adapted: TongueModel) -> bool:
+    """Whether the reference, merely moved, clearly wins, as for its own speaker's next session."""
+    if adapted.validation is None or adapted.shapes < _COMPARE_FROM:
+        return False
+    rows = thinned(np.arange(adapted.shapes), _MOST_COMPARED)
+    moved = moved_onto(model, corpus.sample.prior.mean)
+    error = corpus.errors(moved.contours(corpus.sample.contours[rows][:, model.landmarks]), rows)
+    return bool(error.mean() < _CLEARLY_BETTER * adapted.validation.exact_mm)
 
 
 def _aligned(prior: Prior, contours: Floats) -> Prior:

@@ -9,12 +9,7 @@ from napari_vocaltract.models.tongue.mapping import Mapping
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.networks import Setting
 from napari_vocaltract.models.tongue.sample import Sample, thinned
-from napari_vocaltract.models.tongue.transforms import (
-    Affine,
-    condition_penalty,
-    similarity,
-    transformed,
-)
+from napari_vocaltract.models.tongue.transforms import Affine, condition_penalty, moved_onto
 
 Cost = Callable[[Floats], tuple[float, Floats]]
 """From maps (count, axes, axes + 1), each a matrix beside its shift, to a value and gradient."""
@@ -27,7 +22,10 @@ _MOST_STEPS = 30
 def global_cost(
     mapping: Mapping, landmarks: Sequence[int], contours: Floats, penalty: float
 ) -> Cost:
-    """The paper's F: the error in the reference's coordinates, with one map for all points."""
+    """The paper's F, with one map for all points, over the square of that map's scale.
+
+    F alone is measured in the reference's coordinates, so it rewards a map that shrinks.
+    """
 
     def cost(maps: Floats) -> tuple[float, Floats]:
         moved = _affine(maps[0])(contours)
@@ -35,7 +33,10 @@ def global_cost(
         slopes = 2 * gaps
         slopes[:, landmarks] -= mapping.pull_back(moved[:, landmarks], slopes)
         gradient = _by_map(slopes, contours).sum(axis=0, keepdims=True)
-        return _penalised((gaps**2).sum(), gradient, maps, penalty)
+        matrix, error = maps[0, :, :-1], (gaps**2).sum()
+        gradient[0, :, :-1] -= 2 / len(matrix) * error * np.linalg.inv(matrix).T
+        area = abs(np.linalg.det(matrix)) ** (2 / len(matrix))
+        return _penalised(error / area, gradient / area, maps, penalty)
 
     return cost
 
@@ -63,7 +64,7 @@ def global_maps(
 ) -> list[Mapping]:
     """Fit the global transform with each penalty."""
     contours, mean = thinned(sample.contours, _MOST_GLOBAL), sample.prior.mean
-    mapping, found = _aligned(reference, mean), []
+    mapping, found = moved_onto(reference, mean).mapping, []
     for (penalty,) in settings:
         cost = global_cost(
             mapping, landmarks, contours, penalty * len(contours) / len(sample.contours)
@@ -79,11 +80,14 @@ def local_maps(
 ) -> list[Mapping]:
     """Fit the local transforms with each penalty."""
     contours, mean = thinned(sample.contours, _MOST_LOCAL), sample.prior.mean
-    mapping, count = _aligned(reference, mean), len(landmarks)
+    moved, count = moved_onto(reference, mean), len(landmarks)
     # Start with the speaker's mean landmarks at the reference's, and its tongue at their mean.
-    start = similarity(reference.prior.mean, mean)(reference.prior.mean)
-    mapping = mapping.between(
-        np.eye(mapping.shift.size), (start - mean)[list(landmarks)], np.eye(mean.size), mean - start
+    start = moved.prior.mean
+    mapping = moved.mapping.between(
+        np.eye(count * mean.shape[1]),
+        (start - mean)[list(landmarks)],
+        np.eye(mean.size),
+        mean - start,
     )
     inputs, found = sample.pooled[0][:, [*landmarks, *range(len(mean))]], []
     for (penalty,) in settings:
@@ -92,11 +96,6 @@ def local_maps(
         there, back = _affine(maps[:count]), _affine(maps[count:])
         found.append(mapping.between(*there.flattened(count), *back.flattened(len(mean))))
     return found
-
-
-def _aligned(reference: TongueModel, mean: Floats) -> Mapping:
-    move = similarity(reference.prior.mean, mean)
-    return transformed(reference, move.matrix, move.shift).mapping
 
 
 def _minimise(cost: Cost, inputs: Floats) -> Floats:

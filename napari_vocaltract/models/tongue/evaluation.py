@@ -8,18 +8,23 @@ from numpy.typing import ArrayLike
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.adaptation import adaptation_corpus, adapter
-from napari_vocaltract.models.tongue.fitting import FEWEST_CONTOURS, LEARNERS, training_corpus
+from napari_vocaltract.models.tongue.adaptation import adapt_tongue, adaptation_corpus, adapter
+from napari_vocaltract.models.tongue.fitting import (
+    FEWEST_CONTOURS,
+    LEARNERS,
+    fit_tongue,
+    training_corpus,
+)
 from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.placing import best_landmarks
-from napari_vocaltract.models.tongue.sample import thinned
+from napari_vocaltract.models.tongue.sample import Sample, thinned
 from napari_vocaltract.models.tongue.spline import splines_through
 from napari_vocaltract.models.tongue.training import cross_validate
-from napari_vocaltract.models.tongue.transforms import similarity, transformed
+from napari_vocaltract.models.tongue.transforms import moved_onto
 from napari_vocaltract.progress import Progress, unreported
 
 _EXAMPLE_QUANTILES = np.array([0.25, 0.5, 0.75, 0.95])
-_ADAPTERS = {"global": "global", "local": "local", "default": "auto", "retraining": "retrain"}
+_COMPARED = ("none", "global", "local", "default", "retraining")
 _REPEATS = 5
 _MOST_TESTED = 500
 
@@ -114,25 +119,21 @@ def compare_adaptation(
     sizes = tuple(size for size in sizes if 0 < size <= most)
     if not sizes:
         raise VocalTractError("there are too few contours to adapt to some and test on others")
-    errors = {name: np.full((len(sizes), _REPEATS), np.nan) for name in ("none", *_ADAPTERS)}
+    errors = {name: np.full((len(sizes), _REPEATS), np.nan) for name in _COMPARED}
     rng, filled = np.random.default_rng(0), corpus.sample.contours
     for done, (at, repeat) in enumerate(np.ndindex(len(sizes), _REPEATS)):
         progress(done, len(sizes) * _REPEATS)
         tested = corpus.folds == repeat % (corpus.folds.max() + 1)
         held = thinned(np.flatnonzero(tested), _MOST_TESTED)
         chosen = np.sort(rng.choice(np.flatnonzero(~tested), sizes[at], replace=False))
-        few = adaptation_corpus(reference, filled[chosen], None)
-        move = similarity(reference.prior.mean, few.sample.prior.mean)
-        mappings = {"none": transformed(reference, move.matrix, move.shift).mapping}
-        for name, method in _ADAPTERS.items():
-            if method == "retrain" and sizes[at] < FEWEST_CONTOURS:
-                continue
-            own = training_corpus(filled[chosen], None) if method == "retrain" else few
+        few = Sample(filled[chosen])
+        mappings = {"none": moved_onto(reference, few.prior.mean).mapping}
+        for method in ("global", "local"):
             learner = adapter(reference, method, sizes[at])
-            setting = learner.settings[0]
-            if len(learner.settings) > 1:
-                setting = cross_validate(own, landmarks, learner).setting
-            (mappings[name],) = learner.fit(own.sample, landmarks, [setting])
+            (mappings[method],) = learner.fit(few, landmarks, learner.settings)
+        mappings["default"] = adapt_tongue(reference, few.contours).mapping
+        if sizes[at] >= FEWEST_CONTOURS:
+            mappings["retraining"] = fit_tongue(few.contours, landmarks).mapping
         for name, mapping in mappings.items():
             found = mapping(filled[held][:, landmarks], quick=True)
             errors[name][at, repeat] = corpus.errors(found, held).mean()

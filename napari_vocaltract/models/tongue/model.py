@@ -92,7 +92,7 @@ def predict_tongues(model: TongueModel, landmarks: Floats, noise: float | None =
     level = noise_level(prior, model.landmarks, landmarks) if noise is None else noise
     points = np.empty((count, *prior.mean.shape))
     band, unusual = np.empty(points.shape[:2]), np.empty(count, dtype=bool)
-    for seen, rows in by_pattern(np.isfinite(landmarks).all(axis=2)):
+    for seen, rows in by_pattern(visible(landmarks)):
         coils = SeenCoils(prior, model.landmarks, seen, level)
         for at in range(0, len(rows), _ROWS_A_BATCH):
             batch = rows[at : at + _ROWS_A_BATCH]
@@ -154,6 +154,11 @@ def widening(novelty: Floats) -> Floats:
     return np.sqrt((1 + novelty[:, None]) / 2)
 
 
+def visible(points: Floats) -> Mask:
+    """Return which points of (n, points, axes) were seen."""
+    return np.asarray(np.isfinite(points).all(axis=2))
+
+
 def by_pattern(seen: Mask) -> Iterator[tuple[Mask, NDArray[np.intp]]]:
     """Yield each distinct row of a mask, and where it occurs."""
     if len(seen):
@@ -170,7 +175,7 @@ def _require_matching(model: TongueModel, landmarks: Floats) -> None:
             f"the model takes {len(usual)} landmarks in {usual.shape[1]}-D, "
             f"but each sample has shape {landmarks.shape[1:]}"
         )
-    seen = np.isfinite(landmarks).all(axis=2)
+    seen = visible(landmarks)
     working = np.flatnonzero(seen.any(axis=0))
     if len(landmarks) < 2 or not len(working):  # One odd pose is only unusual.
         return

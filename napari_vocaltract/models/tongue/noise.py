@@ -44,7 +44,7 @@ def noise_level(prior: Prior, landmarks: Sequence[int], samples: Floats) -> floa
     Noise shows where tongues hardly vary. It is zero unless the excess there is clear.
     """
     samples = samples[:: len(samples) // _MOST_SAMPLES + 1]
-    seen = np.isfinite(samples).all(axis=2)
+    seen = np.isfinite(samples.sum(axis=2))
     working = seen.sum(axis=0) >= max(_FEWEST_SAMPLES, len(samples) / 2)
     samples = samples[seen[:, working].all(axis=1)][:, working]
     if len(samples) < _FEWEST_SAMPLES or not working.any():

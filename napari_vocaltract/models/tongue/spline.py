@@ -3,7 +3,7 @@
 import numpy as np
 
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.model import TongueModel, by_pattern
+from napari_vocaltract.models.tongue.model import TongueModel, by_pattern, visible
 
 
 def spline_tongues(model: TongueModel, landmarks: Floats) -> Floats:
@@ -19,7 +19,7 @@ def splines_through(landmarks: Floats, knots: Floats, wanted: Floats) -> Floats:
     from scipy.interpolate import CubicSpline
 
     found = np.full((len(landmarks), len(wanted), landmarks.shape[2]), np.nan)
-    for seen, rows in by_pattern(np.isfinite(landmarks).all(axis=2)):
+    for seen, rows in by_pattern(visible(landmarks)):
         if seen.sum() > 1:
             spline = CubicSpline(knots[seen], np.eye(seen.sum()), bc_type="natural")
             inside = np.clip(wanted, *knots[seen][[0, -1]])

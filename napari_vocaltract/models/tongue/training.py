@@ -29,6 +29,10 @@ _FOLDS = 5
 _MOST_TRAINED = 4000
 _MOST_TESTED = 1000
 _EXPECTED_BAND_WORTH = 5
+# The prior of a few contours is wide on purpose; real errors are about this share of its own.
+_EXPECTED_SHARE = 0.65
+# A little over nine in ten, since a new session differs more than a held-out fold does.
+_QUANTILE = 0.915
 _NARROWEST_BAND_MM = 0.02
 
 
@@ -149,7 +153,7 @@ def train(
     """Fit a model to the whole corpus. From one contour it has no validation."""
     prior, count = corpus.sample.prior, len(corpus.seen)
     spread = np.sqrt(prior.variance_across(prior.given(landmarks)[1]) * (1 + 1 / count))
-    setting, band, validation = learner.settings[0], NINE_IN_TEN * spread, None
+    setting, band, validation = learner.settings[0], _EXPECTED_SHARE * NINE_IN_TEN * spread, None
     if count > 1:
         trial = cross_validate(corpus, landmarks, learner, progress)
         exact, coils = (corpus.errors(each, trial.rows) for each in (trial.exact, trial.from_coils))
@@ -167,9 +171,11 @@ def gaps_across(found: Floats, truth: Floats) -> Floats:
 
 
 def _calibrated(expected: Floats, corpus: Corpus, trial: Trial) -> Floats:
-    """Move the prior's band to the held-out errors' 90% quantile, as far as their count allows."""
+    """Move the prior's band to the held-out errors' quantile, as far as their count allows."""
     gaps = gaps_across(trial.exact, corpus.sample.contours[trial.rows]) / widening(trial.novelty)
     seen = corpus.seen[trial.rows]
-    found = [np.quantile(g[s], 0.9) if s.any() else 0 for g, s in zip(gaps.T, seen.T, strict=True)]
+    found = [
+        np.quantile(g[s], _QUANTILE) if s.any() else 0 for g, s in zip(gaps.T, seen.T, strict=True)
+    ]
     trust = seen.sum(axis=0) / (seen.sum(axis=0) + _EXPECTED_BAND_WORTH)
     return np.sqrt(trust * np.square(found) + (1 - trust) * expected**2)

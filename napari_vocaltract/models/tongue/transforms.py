@@ -80,3 +80,9 @@ def transformed(model: TongueModel, matrix: Floats, shift: Floats) -> TongueMode
         band=model.band * scale,
         validation=Validation(old.exact * scale, old.coils * scale, old.held_out) if old else None,
     )
+
+
+def moved_onto(model: TongueModel, mean: Floats) -> TongueModel:
+    """Return the model turned, scaled and shifted so that its mean tongue best fits `mean`."""
+    move = similarity(model.prior.mean, mean)
+    return transformed(model, move.matrix, move.shift)
