@@ -72,13 +72,15 @@ def adapter(model: TongueModel, method: str, count: int, penalty: float | None =
         method = "blend" if count < _RETRAIN_FROM else "retrain"
     if method in _PENALTY_FALLS:
         fit = partial(global_maps if method == "global" else local_maps, model)
-        learner = Learner(method, fit, [(_PENALTY / count ** _PENALTY_FALLS[method],)], None, 100)
+        usual = _PENALTY / count ** _PENALTY_FALLS[method]
+        learner = Learner(method, fit, [(usual,)], enough_held_out=100)
     elif method == "retrain":
         learner = replace(LEARNERS["best"], method=method, enough_held_out=1500)
     else:
         # Few contours choose a ridge worse than a fixed one does.
         ridges = LEARNERS["best"].settings if count >= _CHOOSE_RIDGE_FROM else [(_BLEND_RIDGE,)]
-        learner = Learner(method, partial(best_networks, most=_BLEND_CENTRES), ridges, None, 1500)
+        blend = partial(best_networks, most=_BLEND_CENTRES)
+        learner = Learner(method, blend, ridges, enough_held_out=1500)
     return learner if penalty is None else replace(learner, settings=[(penalty,)])
 
 

@@ -80,7 +80,9 @@ def compare_landmarks(
         progress(len(results), len(counts))
         landmarks = best_landmarks(corpus, count, reach_mm)
         trials = {
-            name: cross_validate(corpus, landmarks, replace(learner, enough_held_out=np.inf))
+            name: cross_validate(
+                corpus, landmarks, replace(learner, trial=None, enough_held_out=np.inf)
+            )
             for name, learner in LEARNERS.items()
         }
         best = trials["best"]

@@ -22,9 +22,11 @@ LEARNERS = {
         "best",
         networks.best_networks,
         networks.BEST_SETTINGS,
-        trial=partial(networks.best_networks, most=500),
+        trial=partial(networks.best_networks, most=900),
     ),
-    "paper": Learner("paper", networks.paper_networks, networks.PAPER_SETTINGS, None, 1200),
+    "paper": Learner(
+        "paper", networks.paper_networks, networks.PAPER_SETTINGS, enough_held_out=1200
+    ),
     "linear": Learner("linear", lambda sample, at, _: [networks.linear_map(sample, at)]),
 }
 
