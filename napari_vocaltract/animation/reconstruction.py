@@ -61,7 +61,7 @@ class Reconstruction:
             "The coils lie outside the model's training range": self.tongues.unusual,
             "The palate holds the tongue back": held,
             f"The palate may be misplaced: it keeps the tongue {_OFF_COIL_MM:g} mm off a coil": (
-                held & (gaps > _OFF_COIL_MM).any(axis=1)
+                held & (gaps > _OFF_COIL_MM).any(axis=1) & (not self.estimated_palate)
             ),
         }
         notes = self.fit.notes() + [
@@ -69,6 +69,10 @@ class Reconstruction:
             for finding, samples in findings.items()
             if samples.any()
         ]
+        if unused := [
+            c for c in _tongue_coils([self.recording], only_seen=False) if c not in self.fit.coils
+        ]:
+            notes.append(f"Never seen, and so not used: {listed(unused)}.")
         if self.estimated_palate:
             notes.append("The palate is estimated from the coils, so the real one may be higher.")
         return notes
@@ -86,12 +90,17 @@ def fit_coils(
 
     `distances_mm` are the coils' measured distances from the tip, from the tip backwards.
     """
+    if not isinstance(model, TongueModel):
+        raise VocalTractError("tongues from coils need a tongue model, not a whole-tract model")
     names = _tongue_coils(recordings)
     if len(names) < 2:
         found = f"only {names[0]}" if names else "none"
         raise VocalTractError(
             f"two or more tongue coils (T1, T2, ...) are needed; there is {found}"
         )
+    glued = _tongue_coils(recordings, only_seen=False)
+    if distances_mm is not None and len(distances_mm) == len(glued):
+        distances_mm = [distances_mm[glued.index(name)] for name in names]
     coils = np.concatenate([_stacked(recording, names) for recording in recordings])
     return adapt_to_coils(
         model, coils, names, distances_mm=distances_mm, palate=palate, method=method
@@ -155,13 +164,14 @@ def palate_from_trace(recording: Recording) -> Floats:
     return sweep_envelope(recording.coils[max(sweeps, key=sweeps.__getitem__)])
 
 
-def _tongue_coils(recordings: Sequence[Recording]) -> list[str]:
-    """Name the tongue coils that are ever seen, from the tip backwards."""
+def _tongue_coils(recordings: Sequence[Recording], only_seen: bool = True) -> list[str]:
+    """Name the tongue coils from the tip backwards."""
     names = {
         name
         for recording in recordings
         for name, positions in recording.coils.items()
-        if recording.role(name) == "tongue" and np.isfinite(positions).all(axis=1).any()
+        if recording.role(name) == "tongue"
+        and (not only_seen or np.isfinite(positions).all(axis=1).any())
     }
     return sorted(names, key=lambda name: (len(name), name))
 

@@ -71,7 +71,7 @@ def normalise(
     """Remove head movement, and print each structure's scatter before and after."""
     from napari_vocaltract.models.alignment import NEEDS
 
-    options.check_outputs([output, figure], [file])
+    options.check_outputs([output], [file], figure)
     with blaming(file):
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.shapes:
@@ -156,6 +156,6 @@ def print_model(model: "vt.ShapeModel", misfits: Sequence[tuple]) -> None:
     size = f"{counted(model.shapes, 'shape')}, {counted(len(model.variances), 'component')}"
     typer.echo(f"{size}; the first explain {shares} of the variance.")
     errors = ", ".join(f"{mm:.2f}" for mm in model.held_out_mm[: _LISTED + 1])
-    typer.echo(f"Error on scans left out, with 0, 1, 2, ... components: {errors} mm.")
+    typer.echo(f"Held-out error, with 0, 1, 2, ... components: {errors} mm.")
     worst = [(title, name, f"{mm:.1f} mm") for title, name, mm in misfits[:_LISTED]]
     options.print_table([("Fit worst", "", ""), *worst])

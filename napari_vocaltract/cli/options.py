@@ -95,12 +95,18 @@ def tell(lines: Iterable[str]) -> None:
         typer.echo(line, err=True)
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+def check_outputs(
+    outputs: Iterable[Path], inputs: Iterable[Path | None], figure: Path | None = None
+) -> None:
     """Refuse, before any work, outputs that would replace an input or each other."""
     from napari_vocaltract.io.output import check_output
 
+    if figure:
+        from napari_vocaltract.io.figures import check_figure_name
+
+        outputs = [*outputs, check_figure_name(figure)]
     sources = list(filter(None, inputs))
-    targets = [check_output(path, sources).resolve() for path in outputs if path]
+    targets = [check_output(path, sources).resolve() for path in outputs]
     if len(set(targets)) < len(targets):
         raise FileError(targets[-1], "cannot be two outputs at once")
 

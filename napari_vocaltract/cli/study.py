@@ -231,6 +231,7 @@ def export(
         "palate",
         "tongue-model",
         "tongue-figure",
+        "tongue-report",
         "tongues",
     ],
     output: Output,

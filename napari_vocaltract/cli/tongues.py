@@ -41,12 +41,19 @@ Distances = Annotated[
 ]
 PalateFile = Annotated[
     Path | None,
-    Option("--palate", help="A trace, or a palate-trace recording. By default, one beside it."),
+    Option("--palate", help="A palate trace, or a recording of a coil swept along it."),
 ]
 Estimate = Annotated[
     bool, Option("--estimate-palate", help="Take the tongue coils' envelope for the palate.")
 ]
 NoPalate = Annotated[bool, Option("--no-palate", help="Use no palate.")]
+Fitting = Annotated[
+    Literal["best", "paper", "linear"], Option(help="paper is the plain Gaussian network.")
+]
+Adapting = Annotated[
+    Literal["auto", "blend", "global", "local", "retrain"],
+    Option(help="global and local are the paper's. Coils alone take auto or global."),
+]
 FromFile = Annotated[
     Path | None, Option("--from", metavar="CONTOURS", help="By default, the study's tracings.")
 ]
@@ -58,16 +65,14 @@ def rbf(
     count: Count = None,
     at: At = None,
     reach: Reach = None,
-    method: Annotated[
-        Literal["best", "paper", "linear"], Option(help="paper is the plain Gaussian network.")
-    ] = "best",
+    method: Fitting = "best",
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     figure: Annotated[Path | None, Option(help="Also draw where to glue the coils.")] = None,
 ) -> None:
     """Fit the whole tongue to a few landmarks, and say where to glue the coils."""
-    options.check_outputs([output, figure], [file])
-    landmarks = _landmarks(count, at)
+    options.check_outputs([output], [file], figure)
+    landmarks = _landmarks(count, at, reach)
     with blaming(file), progress_bar() as progress:
         stack, groups = vt.tongue_data(with_millimetres(contours_in(file), mm_per_pixel, facing))
         model = vt.fit_tongue(
@@ -103,10 +108,7 @@ def adapt(
     data: Annotated[Path, Argument(metavar="DATA", help="Contours, or a coil recording.")],
     output: Output,
     coil_options: "CoilOptions",
-    method: Annotated[
-        Literal["auto", "blend", "global", "local", "retrain"],
-        Option(help="global and local are the paper's. Coils alone take auto or global."),
-    ] = "auto",
+    method: Adapting = "auto",
     penalty: Annotated[
         float | None, Option(min=0, help="On a transform's condition number. By default, chosen.")
     ] = None,
@@ -131,6 +133,8 @@ def adapt(
                 method="best" if method == "auto" else "paper",
             )
             model, notes = fit.model, [*recording.doubts, *fit.notes()]
+        elif distances:
+            raise VocalTractError("holds contours, and --distances is for coils")
         else:
             contours = with_millimetres(contours_in(data), mm_per_pixel, facing)
             stack, groups = vt.tongue_data(contours, model)
@@ -158,13 +162,13 @@ def reconstruct(
     ] = "best",
     figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
 ) -> None:
-    """Write whole tongues from coils alone, for any speaker."""
+    """Write whole tongues from coils alone, under any palate that lies beside the recording."""
     from napari_vocaltract.io.palate_file import read_palate_for
     from napari_vocaltract.io.recordings import palate_beside
 
     _one_palate(palate_path, estimate_palate, no_palate)
     palate_path = None if estimate_palate or no_palate else palate_path or palate_beside(ema)
-    options.check_outputs([output, figure], [ema, model_path, palate_path])
+    options.check_outputs([output], [ema, model_path, palate_path], figure)
     model = _tongue_model(model_path)
     recording, setup = coil_options.read_with_setup(ema, output)
     palate: Floats | None = read_palate_for(palate_path, setup, ema.stem) if palate_path else None
@@ -181,9 +185,9 @@ def reconstruct(
         vt.write_tongues(output, found.times, found.tongues, progress)
     if figure:
         vt.save_figure(figure, vt.reconstruction_figure(found))
-    tell(
-        [*recording.doubts, *[f"The palate is {palate_path}."] * bool(palate_path), *found.notes()]
-    )
+    if palate_path:
+        tell([f"The palate is {palate_path}."])
+    tell([*recording.doubts, *found.notes()])
 
 
 def evaluate(
@@ -198,9 +202,7 @@ def evaluate(
     facing: Facing = None,
 ) -> None:
     """Redraw the tongue paper's figures 3 and 5: error by landmarks, and by adaptation data."""
-    from napari_vocaltract.io.figures import check_figure_name
-
-    options.check_outputs([check_figure_name(output)], [file, reference])
+    options.check_outputs([], [file, reference], output)
     model = _tongue_model(reference)
     with blaming(file), progress_bar() as progress:
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
@@ -216,17 +218,20 @@ def fit_in_study(
     count: Count = None,
     at: At = None,
     reach: Reach = None,
+    method: Fitting = "best",
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
     """Give the study a tongue model of its own."""
-    contours, landmarks = contours_in(source) if source else None, _landmarks(count, at)
+    contours, landmarks = contours_in(source) if source else None, _landmarks(count, at, reach)
     with (
         opened_study(project, speaker, tracing_set) as study,
         blaming(source or project),
         progress_bar() as progress,
     ):
-        fitted = vt.fit_study_tongue(study, landmarks, contours, reach_mm=reach, progress=progress)
+        fitted = vt.fit_study_tongue(
+            study, landmarks, contours, method=method, reach_mm=reach, progress=progress
+        )
     _print_model(fitted.model)
 
 
@@ -236,6 +241,7 @@ def adapt_in_study(
     model_path: Annotated[
         Path | None, Option("--model", help="Start from this file, or `bundled`.")
     ] = None,
+    method: Adapting = "auto",
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -248,7 +254,8 @@ def adapt_in_study(
     ):
         if model_path:
             vt.use_tongue_model(study, _tongue_model(model_path))
-        _print_model(vt.adapt_study_tongue(study, contours).model)
+        adapted = vt.adapt_study_tongue(study, contours, method=method)
+    _print_model(adapted.model)
 
 
 def coils_in_study(
@@ -267,7 +274,7 @@ def coils_in_study(
     with opened_study(project, speaker) as study, study.store.editing("Describe coils"):
         entry = study.recordings.named(recording)
         if distances is not None:
-            study.recordings.set_coil_distances(entry, _distances(distances))
+            vt.measure_coils(study, entry, _distances(distances))
         if palate_path:
             study.recordings.add_outlines(entry, palate_path)
         elif estimate_palate:
@@ -280,14 +287,14 @@ def coils_in_study(
 def _tongue_model(path: Path | None) -> "vt.TongueModel":
     from napari_vocaltract.io.model_file import load_model_of
 
-    if path is None or (path == Path("bundled") and not path.exists()):
-        return vt.reference_model()
-    return load_model_of(path, vt.TongueModel)
+    return load_model_of(path, vt.TongueModel) if path else vt.reference_model()
 
 
-def _landmarks(count: Count, at: At) -> int | list[int]:
+def _landmarks(count: Count, at: At, reach: Reach) -> int | list[int]:
     if at is None:
         return count or 3
+    if reach:
+        raise VocalTractError("--reach limits a search, and --at makes none")
     points = numbers_in(at)
     if count not in (None, len(points)) or any(point % 1 for point in points):
         raise VocalTractError("--at takes whole point numbers, as many as any --landmarks")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
-from napari_vocaltract.geometry.types import Floats, Shapes
+from napari_vocaltract.geometry.types import Floats, Mask, Shapes
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import TextTable, read_table, write_table
 
@@ -47,6 +48,8 @@ class Contours:
     """Each tracked point's expected error in millimetres."""
     inferred: Shapes = field(default_factory=dict)
     """1 for each point that was bridged and not seen, and otherwise 0."""
+    blanks: Shapes = field(default_factory=dict)
+    """If a table has rows with no coordinates: for every row of each curve, 1 if it is one."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out."""
 
@@ -116,21 +119,27 @@ def parse_contour_table(table: TextTable) -> Contours:
     codes = written.replace_strict({k: names.index(v) for k, v in spellings.items()}).to_numpy()
 
     rows = np.lexsort((points, codes, frames))
-    rows = rows[np.isfinite(next(iter(pairs.values()))[rows, 0])]
-    starts_curve = (np.diff(frames[rows], prepend=-1) != 0) | (np.diff(codes[rows], prepend=0) != 0)
+    blank = np.isnan(next(iter(pairs.values()))[:, 0])
+
+    def starts_of(rows: np.ndarray) -> Mask:
+        return (np.diff(frames[rows], prepend=-1) != 0) | (np.diff(codes[rows], prepend=0) != 0)
+
+    def curves_of(rows: np.ndarray, values: Floats) -> Shapes:
+        shapes: dict[int, dict[str, Floats]] = {}
+        starts = np.flatnonzero(starts_of(rows))
+        curves, firsts = np.split(values[rows], starts[1:]), rows[starts]
+        for frame, code, curve in zip(frames[firsts].tolist(), codes[firsts], curves, strict=True):
+            shapes.setdefault(frame, {})[names[code]] = curve
+        return shapes
+
+    blanks = curves_of(rows, blank.astype(float)) if blank.any() else {}
+    rows = rows[~blank[rows]]
+    starts_curve, by_frame = starts_of(rows), partial(curves_of, rows)
     repeated = np.zeros(len(frames), bool)
     repeated[rows] = ~starts_curve & (np.diff(points[rows], prepend=0) == 0)
     if "point" in table:
         table.refuse(repeated, "point", "stands twice in one frame and structure")
-    starts = np.flatnonzero(starts_curve)
-    firsts = rows[starts]
-
-    def by_frame(values: Floats) -> Shapes:
-        shapes: dict[int, dict[str, Floats]] = {}
-        curves = np.split(values[rows], starts[1:])
-        for frame, code, curve in zip(frames[firsts].tolist(), codes[firsts], curves, strict=True):
-            shapes.setdefault(frame, {})[names[code]] = curve
-        return shapes
+    firsts = rows[starts_curve]
 
     def of_frames(values: pl.Series) -> dict:
         known = zip(frames[firsts].tolist(), values.gather(firsts), strict=True)
@@ -149,6 +158,7 @@ def parse_contour_table(table: TextTable) -> Contours:
         numbered=_RECORDING not in table,
         errors=by_frame(table.numbers("error_mm")) if "error_mm" in table else {},
         inferred=by_frame(np.nan_to_num(table.numbers("inferred"))) if "inferred" in table else {},
+        blanks=blanks,
     )
 
 

@@ -47,6 +47,8 @@ def model_from_bytes(data: bytes) -> ShapeModel | TongueModel:
         arrays = np.load(BytesIO(data), allow_pickle=False)
         if int(arrays[_VERSION_KEY]) > FORMAT_VERSION:
             raise VocalTractError("was written by a newer napari-vocaltract; upgrade to open it")
+        if str(arrays.get("units", "mm")) != "mm":
+            raise VocalTractError("is not in millimetres")
         return _rebuilt({name: kind for kind, name in _KINDS.items()}[str(arrays["kind"])], arrays)
     except _DAMAGE as error:
         raise VocalTractError("is not a model file, or is damaged") from error
@@ -69,8 +71,14 @@ def is_model(path: PathLike) -> bool:
     return head.startswith(b"PK") and _VERSION_KEY.encode() in head
 
 
+def is_bundled(path: PathLike) -> bool:
+    return str(path) == "bundled" and not Path(path).exists()
+
+
 def load_model(path: PathLike) -> ShapeModel | TongueModel:
-    """Read a model file of either kind."""
+    """Read a model file of either kind. The word `bundled` stands for the reference model."""
+    if is_bundled(path):
+        return reference_model()
     if not is_model(checked_file(path, MAX_MODEL_BYTES)):
         raise FileError(path, "is not a model file; `vocaltract fit` makes one")
     with blaming(path):

@@ -1,11 +1,13 @@
 """Contour tables with a shape for every sample of a recording, written in bounded memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from mimetypes import guess_type
 
 import numpy as np
 import polars as pl
 
 from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import write_table
@@ -60,6 +62,8 @@ def _write(
     columns: Callable[[slice], Columns],
     progress: Progress,
 ) -> None:
+    if (guess_type(path)[0] or "").startswith(("video/", "image/")):
+        raise FileError(path, "is named like a film or a picture, but this writes a table")
     structures = pl.Series(np.repeat(names, counts))
     points = np.concatenate([np.arange(count) for count in counts])
     step = max(_ROWS_A_PART // len(points), 1)

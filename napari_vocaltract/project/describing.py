@@ -12,7 +12,7 @@ from napari_vocaltract.io.companions import audio_beside, labels_beside
 from napari_vocaltract.io.contours import read_contours, recordings_in
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import read_labels
-from napari_vocaltract.io.model_file import load_model
+from napari_vocaltract.io.model_file import is_bundled, load_model
 from napari_vocaltract.io.reading import kind_of
 from napari_vocaltract.io.recordings import arrange, palate_beside, read_sensors
 from napari_vocaltract.io.scans import find_probe_origin, open_scan
@@ -38,7 +38,7 @@ def describe(
         "contours": _contours,
         "recording": lambda path: _recording(path, coil_options or CoilOptions()),
     }
-    kind = kind_of(path)
+    kind = "model" if is_bundled(path) else kind_of(path)
     return {"kind": kind, **readers[kind](path)}
 
 

@@ -7,7 +7,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.coil_table import write_recording
 from napari_vocaltract.io.contours import ContourFormat, write_contours
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.model_file import save_model
+from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
 from napari_vocaltract.io.output import check_output
 from napari_vocaltract.progress import Progress, unreported
@@ -17,7 +17,8 @@ from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
-from napari_vocaltract.project.tongues import reconstruct_study, study_tongue
+from napari_vocaltract.project.tongue_data import evaluate_tongues
+from napari_vocaltract.project.tongues import reconstruct_study, study_tongue, traced_tongues
 from napari_vocaltract.wording import listed
 
 Export = Literal[
@@ -33,6 +34,7 @@ Export = Literal[
     "palate",
     "tongue-model",
     "tongue-figure",
+    "tongue-report",
     "tongues",
 ]
 
@@ -69,6 +71,8 @@ def export(
         return []
     if what in ("tongue-model", "tongue-figure"):
         return _export_tongue(study, what, path)
+    if what == "tongue-report":
+        return _export_tongue_report(study, path, progress)
     if what == "tongues":
         found = reconstruct_study(study, recording or study.recordings.named(None), progress)
         write_tongues(path, found.times, found.tongues, progress)
@@ -104,6 +108,17 @@ def _export_tongue(study: Study, what: Export, path: PathLike) -> list[str]:
 
         save_figure(path, tongue_figure(tongue.model))
     return [tongue.origin, *["The tracings have changed since."] * (not tongue.up_to_date)]
+
+
+def _export_tongue_report(study: Study, path: PathLike, progress: Progress) -> list[str]:
+    from napari_vocaltract.io.figures import check_figure_name, save_figure
+    from napari_vocaltract.io.tongue_figures import tongue_report_figure
+
+    check_figure_name(path)
+    contours, source = traced_tongues(study)
+    report = evaluate_tongues(contours, reference_model(), keep_points=False, progress=progress)
+    save_figure(path, tongue_report_figure(report))
+    return [f"It is of {source}."]
 
 
 def _export_figure(

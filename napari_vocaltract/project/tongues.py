@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from napari_vocaltract.io.model_file import (
     of_kind,
     reference_model,
 )
+from napari_vocaltract.models.tongue.adaptation import Method as AdaptMethod
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.model import TongueModel
@@ -74,7 +76,8 @@ def traced_tongues(study: Study) -> tuple[Contours, str]:
     if len(pictures) > 1 and results.can_align(study):
         return results.aligned_contours(study), "the aligned tracings"
     # Nothing says how one placement of the probe lies to another.
-    pictures = [p for p in pictures if p.scan.session == max(sessions, key=sessions.__getitem__)]
+    largest = max(sessions, key=sessions.__getitem__, default=None)
+    pictures = [picture for picture in pictures if picture.scan.session == largest]
     source = "the tracings" if len(sessions) < 2 else "the largest session's tracings"
     return results.contours_in_millimetres(study, pictures), source
 
@@ -84,6 +87,7 @@ def fit_study_tongue(
     landmarks: int | Sequence[int] = 3,
     contours: Contours | None = None,
     *,
+    method: Literal["best", "paper", "linear"] = "best",
     reach_mm: float | None = None,
     progress: Progress = unreported,
 ) -> StudyTongue:
@@ -91,18 +95,28 @@ def fit_study_tongue(
     with study.store.editing("Fit tongue model"):
         given, source = (contours, "a file") if contours else traced_tongues(study)
         stack, groups = tongue_data(given, keep_points=contours is not None)
-        model = fit_tongue(stack, landmarks, groups=groups, reach_mm=reach_mm, progress=progress)
+        model = fit_tongue(
+            stack, landmarks, groups=groups, method=method, reach_mm=reach_mm, progress=progress
+        )
+        drop_result(study, "unadapted tongue", "")
         origin = f"Fitted to {counted(len(stack), 'tongue')} from {source}."
         return _keep(study, StudyTongue(model, origin, _examples(stack)), contours is None)
 
 
-def adapt_study_tongue(study: Study, contours: Contours | None = None) -> StudyTongue:
-    """Adapt the tongue model in use to `contours`, or else to the study's tracings."""
+def adapt_study_tongue(
+    study: Study, contours: Contours | None = None, *, method: AdaptMethod = "auto"
+) -> StudyTongue:
+    """Adapt the tongue model to `contours`, or else to the study's tracings.
+
+    Each time starts from the unadapted model, so that no contour is learnt twice.
+    """
     with study.store.editing("Adapt tongue model"):
         given, source = (contours, "a file") if contours else traced_tongues(study)
-        old = study_tongue(study).model
+        kept = find_result(study, "unadapted tongue")
+        old = _model_in(kept["arrays"]) if kept else study_tongue(study).model
+        store_result(study, "unadapted tongue", "", "", {}, model_to_bytes(old))
         stack, groups = tongue_data(given, old, keep_points=contours is not None)
-        model, examples = adapt_tongue(old, stack, groups=groups), _examples(stack)
+        model, examples = adapt_tongue(old, stack, method=method, groups=groups), _examples(stack)
         places = list(old.landmarks)
         # The old model is first moved into place, so that only its shapes are judged.
         to_old = Rigid.fit(model.prior.mean[places], old.prior.mean[places])
@@ -115,6 +129,7 @@ def use_tongue_model(study: Study, model: TongueModel | None) -> None:
     """Give a study a tongue model from elsewhere or, with None, the bundled one again."""
     with study.store.editing("Choose tongue model"):
         drop_result(study, "tongue", "")
+        drop_result(study, "unadapted tongue", "")
         if model:
             _keep(study, StudyTongue(model, "From a model file."), of_tracings=False)
 
@@ -124,6 +139,14 @@ def estimate_palate(study: Study, entry: RecordingEntry) -> None:
     with blaming(entry.path):
         envelope = coil_envelope(study.recordings.of_session(entry))
     study.recordings.set_palate(entry, envelope, estimated=True)
+
+
+def measure_coils(study: Study, entry: RecordingEntry, mm: Sequence[float] | None) -> None:
+    """Store a session's measured distances from the tip, if they can be those of its coils."""
+    with study.store.editing("Measure coils"):
+        study.recordings.set_coil_distances(entry, mm)
+        if mm:
+            fit_session_coils(study, entry)
 
 
 def fit_session_coils(study: Study, entry: RecordingEntry) -> CoilFit:

@@ -113,3 +113,37 @@ def test_what_does_not_match_is_named(run, samples, model, tongues):
     assert "2 landmarks" in run("predict", "two", recording, "-o", "x", status=2).err
     write_tongues("same.csv", [tongues[0]] * 50)
     assert "same.csv" in run("fit", "rbf", "same.csv", "-o", "x", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda tongues: tongues[:, ::-1], "wrong way"),
+        (lambda tongues: tongues * [-1, 1], "wrong way"),
+        (lambda tongues: tongues / 10, "unit"),
+    ],
+)
+def test_what_cannot_be_tongues_is_refused(run, tongues, spoil, cause):
+    write_tongues("few.csv", spoil(tongues[:30]))
+    assert cause in run("adapt", "bundled", "few.csv", "-o", "m", status=2).err
+
+
+def test_empty_rows_keep_the_other_points_in_their_places(tongues, tmp_path):
+    gappy = tongues[:40].copy()
+    gappy[::2, -3:] = gappy[::3, :2] = np.nan
+    write_tongues(tmp_path / "gappy.csv", gappy)
+    found = vt.tongue_data(vt.read_contours(tmp_path / "gappy.csv")).contours
+    np.testing.assert_allclose(found, gappy, atol=1e-5)
+
+
+def test_adapting_a_study_twice_learns_nothing_twice(study):
+    first, second = (vt.adapt_study_tongue(study).model.validation.exact_mm for _ in range(2))
+    assert first == second
+
+
+def test_a_dead_first_coil_does_not_move_the_tip(samples):
+    whole = vt.read_recording(samples / "ema/ask_tom.csv")
+    dead = vt.Recording(whole.times, {**whole.coils, "T1": whole.coils["T1"] * np.nan})
+    both = [vt.reconstruct(vt.reference_model(), each) for each in (whole, dead)]
+    assert both[1].fit.distances_mm[0] == pytest.approx(both[0].fit.distances_mm[1], abs=7)
+    assert "Never seen, and so not used: T1." in both[1].notes()

@@ -4,6 +4,7 @@ import numpy as np
 from qtpy.QtWidgets import QLineEdit, QWidget
 
 from napari_vocaltract.animation.reconstruction import Reconstruction
+from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.gui.canvas import BARE
@@ -21,6 +22,7 @@ class CoilTongue(QWidget):
         super().__init__()
         self._page, self._canvas, button = page, page.canvas, page.controls.button
         self._entry: RecordingEntry | None = None
+        self._recording = Recording(np.zeros(0), {})
         self.found: Reconstruction | None = None
         self.distances = QLineEdit(placeholderText="Estimated from the coils")
         self.distances.setToolTip("If you measured them: each coil's mm from the tip, as 10 30 50")
@@ -78,8 +80,8 @@ class CoilTongue(QWidget):
         if self._entry and self.distances.isModified():
             self.distances.setModified(False)
             self._page.controls.refocus()
-            recordings = self._page.workspace.study.recordings
-            recordings.set_coil_distances(self._entry, numbers_in(self.distances.text()))
+            measured = numbers_in(self.distances.text())
+            tongues.measure_coils(self._page.workspace.study, self._entry, measured)
 
     def _load(self) -> None:
         if self._entry:

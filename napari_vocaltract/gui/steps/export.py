@@ -46,6 +46,9 @@ _PRODUCTS = {
     "Model figure…": _Product("model-figure", "The first components", _FIGURE, 2),
     "Tongue model…": _Product("tongue-model", "For `predict` and `adapt`", "Model (*.model)", 0),
     "Landmark figure…": _Product("tongue-figure", "Where to glue the coils", _FIGURE, 0),
+    "Landmark study…": _Product(
+        "tongue-report", "Error by landmarks and by adaptation data, on your tracings", _FIGURE, 2
+    ),
     "Whole tongues…": _Product("tongues", "From the coils alone, at every sample", _TABLE, 0, True),
     "Coil table…": _Product("coils", "The recording in anatomical mm", _TABLE, 0, True),
     "Coil figure…": _Product("placement-figure", "The coils on the mean shape", _FIGURE, 2, True),

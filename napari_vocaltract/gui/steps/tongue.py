@@ -21,7 +21,7 @@ from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
 from napari_vocaltract.models.tongue.spline import spline_tongues
 from napari_vocaltract.project import tongues
 from napari_vocaltract.project.stored_results import result_field
-from napari_vocaltract.project.tongue_data import model_notes
+from napari_vocaltract.project.tongue_data import model_notes, tongue_data
 
 
 class TongueStep(Step):
@@ -60,6 +60,17 @@ class TongueStep(Step):
             ("Landmark", "From the tip"), "Where to glue each coil, along the mean tongue"
         )
         self._facts, self._credit = note(), note()
+        self._unusual = note("The model has seen no shape like this.")
+        self.fitting = controls.choice(
+            "The default is the most accurate",
+            lambda _: None,
+            {"Default": "best", "The paper's network": "paper", "Linear": "linear"},
+        )
+        self.adapting = controls.choice(
+            "The default goes by how many contours there are",
+            lambda _: None,
+            {"Default": "auto", "Global transform": "global", "Local transform": "local"},
+        )
         self.setLayout(
             column(
                 form(("Landmarks, reach", row(self.count, self.reach))),
@@ -70,7 +81,9 @@ class TongueStep(Step):
                 ),
                 self.table,
                 legend({"tongue": "model", "spline": "spline", "before": "before adapting"}),
+                self._unusual,
                 self._facts,
+                folded("Advanced", form(("Fit", self.fitting), ("Adapt", self.adapting))),
                 folded("About this model", column(self._credit)),
             )
         )
@@ -152,7 +165,7 @@ class TongueStep(Step):
         self.canvas.show_ghosts({"tongue": BARE.to_pixels(edge)} for edge in edges)
         named = {f"T{n}": xy[None] for n, xy in enumerate(self.landmarks, 1) if not np.isnan(xy[0])}
         self.canvas.show_coils(BARE.shape_to_pixels(named))
-        self.desk.say("The model has seen no shape like this." * bool(found.unusual[0]))
+        self._unusual.setVisible(bool(found.unusual[0]))
 
     def _fit(self, from_file: bool = False) -> None:
         count, reach = int(self.count.value()), self.reach.value() or None
@@ -161,11 +174,13 @@ class TongueStep(Step):
             self.controls.busy("Searching for the best landmarks…") as progress,
         ):
             study = self.workspace.study
-            tongues.fit_study_tongue(study, count, contours, reach_mm=reach, progress=progress)
+            tongues.fit_study_tongue(
+                study, count, contours, method=self.fitting.value, reach_mm=reach, progress=progress
+            )
 
     def _adapt(self, from_file: bool = False) -> None:
         with self._contours(from_file) as contours:
-            tongues.adapt_study_tongue(self.workspace.study, contours)
+            tongues.adapt_study_tongue(self.workspace.study, contours, method=self.adapting.value)
 
     @contextmanager
     def _contours(self, from_file: bool) -> Iterator[Contours | None]:
@@ -176,6 +191,7 @@ class TongueStep(Step):
         path = self.pick_file("Tongue contours")
         with blaming(path):
             contours = read_contours(path)
+            tongue_data(contours)  # A bad file must not leave an empty project behind.
             self.workspace.start(path.stem)
             yield contours
 

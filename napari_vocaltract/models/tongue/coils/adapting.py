@@ -1,5 +1,6 @@
 """Adapt a tongue model to a speaker from coil positions alone (the paper's problem P3)."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -143,10 +144,13 @@ def _checked_placement(
     checks.check_coils(names, mean, covariance)
     if measured is not None:
         checks.check_distances(names, mean, measured, flesh.length)
-    placement = place(flesh, mean, covariance, measured)
+    skipped = int(names[0][1]) - 1 if re.fullmatch("T[1-4]", names[0]) else 0
+    placement = place(flesh, mean, covariance, measured, skipped)
     if mean.shape[1] == 2:  # In space, a turn mirrors a flat curve just as well.
         flip = np.resize([-1, 1], mean.size)
-        mirrored = place(flesh, mean * flip[:2], covariance * np.outer(flip, flip), measured)
+        mirrored = place(
+            flesh, mean * flip[:2], covariance * np.outer(flip, flip), measured, skipped
+        )
         checks.check_facing(mean, placement.cost - mirrored.cost)
     checks.check_transform(placement.matrix)
     return placement

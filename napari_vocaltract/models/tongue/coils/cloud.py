@@ -35,7 +35,8 @@ def moments(coils: Floats) -> tuple[Floats, Floats]:
 
 def speech_envelope(coils: Floats) -> Floats:
     """Return the vault over tongue coils (samples, coils, 2), from front to back."""
-    tops = _tops(without_strays(coils).reshape(-1, 2), _SPEECH_TOP)
+    coils = without_strays(coils)
+    tops = _tops(coils.reshape(-1, 2), _SPEECH_TOP)
     # Between two coils' clouds the tops dip, where the palate does not.
     floor = tops[[0, -1]] - [0, np.ptp(tops[:, 1]) + 1]
     corners = np.sort(ConvexHull(np.vstack([tops, floor])).vertices)[:-2]
@@ -43,6 +44,9 @@ def speech_envelope(coils: Floats) -> Floats:
     # Steep ends are the sides of the outermost clouds, which face no roof.
     slopes = np.gradient(heights, tops[:, 0])
     level = (slopes < _STEEPEST_BACK) & (slopes > -_STEEPEST_FRONT)
+    # Behind where the last coil is highest, the tongue rises with no coil to show it.
+    x, y = coils[:, -1].T
+    level &= tops[:, 0] > np.median(x[y >= np.nanquantile(y, _SPEECH_TOP)]) - _STRIP_MM
     if level.sum() < _LEAST_STRIPS:
         raise VocalTractError("the tongue coils cover too little of the palate to estimate it")
     return np.column_stack([tops[:, 0], heights])[level][::-1]

@@ -9,6 +9,7 @@ from napari_vocaltract.models.tongue.coils.flesh import Flesh, distances_along
 
 # Usual practice, each as a mean and a standard deviation on a tongue of the model's size.
 _FIRST_COIL_MM = (10.0, 3.0)
+_EACH_SKIPPED_MM = (17.0, 3.0)
 _LAST_COIL_MM = (50.0, 12.0)
 _LOG_SIZE_SD = 0.17
 _ARC_OVER_CHORD, _GAP_SD_MM = 1.02, 1.0
@@ -43,18 +44,22 @@ class Placement:
         return self.distances_mm / self.size
 
 
-def place(flesh: Flesh, mean: Floats, covariance: Floats, measured: Floats | None) -> Placement:
+def place(
+    flesh: Flesh, mean: Floats, covariance: Floats, measured: Floats | None, skipped: int = 0
+) -> Placement:
     """Return the most probable placement for coils of this mean (coils, axes) and covariance.
 
     The speaker's position and own shape are integrated out. The likelihood is that of the coils
-    in their own millimetres, so shrinking them to a point gains nothing.
+    in their own millimetres, so shrinking them to a point gains nothing. `skipped` coils in front
+    of the first were glued but not recorded.
     """
     from scipy.linalg import expm
     from scipy.optimize import minimize
 
     count, axes = mean.shape
     chords = distances_along(mean)
-    start = _FIRST_COIL_MM[0] + chords if measured is None else measured
+    first = np.add(_FIRST_COIL_MM, np.multiply(skipped, _EACH_SKIPPED_MM))
+    start = first[0] + chords if measured is None else measured
     first_turn = best_turn(flesh.at(start, np.eye(axes))[0], mean)
     planes = np.triu_indices(axes, 1)
     identity = np.eye(mean.size)
@@ -75,7 +80,7 @@ def place(flesh: Flesh, mean: Floats, covariance: Floats, measured: Floats | Non
         return (
             _surprise(np.outer(offset, offset), between + anywhere)
             + _MOVEMENT_WEIGHT * _surprise(covariance, moving)
-            + _unusualness(size, distances, chords, measured)
+            + _unusualness(size, distances, chords, measured, first)
         )
 
     bounds = [(-8, 8)] * (count + 1 + len(planes[0]))
@@ -99,13 +104,15 @@ def _surprise(scatter: Floats, covariance: Floats) -> float:
     return float(spread + np.linalg.slogdet(covariance)[1]) / 2
 
 
-def _unusualness(size: float, distances: Floats, chords: Floats, measured: Floats | None) -> float:
+def _unusualness(
+    size: float, distances: Floats, chords: Floats, measured: Floats | None, first: Floats
+) -> float:
     scores = [
         np.log(size) / _LOG_SIZE_SD,
         (distances[-1] / size - _LAST_COIL_MM[0]) / _LAST_COIL_MM[1],
     ]
     if measured is None:
-        scores.append((distances[0] / size - _FIRST_COIL_MM[0]) / _FIRST_COIL_MM[1])
+        scores.append((distances[0] / size - first[0]) / first[1])
         scores.extend(np.diff(distances - _ARC_OVER_CHORD * chords) / _GAP_SD_MM)
     else:
         scores.extend((distances - measured) / _MEASURING_SD_MM)
