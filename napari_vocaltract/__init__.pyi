@@ -1,4 +1,5 @@
-from .animation.animate import Animation, animate
+from .animation.animate import animate
+from .animation.motion import Animation
 from .animation.reconstruction import Reconstruction, coil_envelope, fit_coils, reconstruct
 from .animation.recording import Recording
 from .animation.registration import register

@@ -1,16 +1,14 @@
 """From a coil recording to a moving tract."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from napari_vocaltract.animation.coil_errors import LEAST_NOISE_MM, estimate_coil_errors
 from napari_vocaltract.animation.kalman import Dynamics, StateSpace, kalman_filter
+from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration import driving_coils, register, registration_residuals
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import listed
@@ -19,29 +17,13 @@ MEMORY_SECONDS = 0.05
 _FAR_MM = 8.0
 
 
-@dataclass(frozen=True)
-class Animation:
-    """A model's component weights for each sample of a recording."""
-
-    model: ShapeModel
-    recording: Recording
-    """In the model's coordinates."""
-    weights: Floats
-
-    @property
-    def times(self) -> Floats:
-        return self.recording.times
-
-    def notes(self) -> list[str]:
-        """Name the coils that lie far from their points, and those that drive nothing."""
-        gaps = registration_residuals(self.model, self.recording)
-        unused = listed(name for name in self.recording.coils if name not in gaps)
-        far = listed(name for name, gap in gaps.items() if gap > _FAR_MM)
-        notes = [f"Coils far from their points in the model: {far}."] if far else []
-        return notes + ([f"Coils that are empty or not in the model: {unused}."] if unused else [])
-
-    def shape(self, sample: int) -> Shape:
-        return self.model.shape(self.weights[sample])
+def _remarks(model: ShapeModel, placed: Recording) -> tuple[str, ...]:
+    """Name the coils that lie far from their points, and those that drive nothing."""
+    gaps = registration_residuals(model, placed)
+    unused = listed(name for name in placed.coils if name not in gaps)
+    far = listed(name for name, gap in gaps.items() if gap > _FAR_MM)
+    notes = [f"Coils far from their points in the model: {far}."] if far else []
+    return (*notes, *([f"Coils that are empty or not in the model: {unused}."] if unused else []))
 
 
 def animate(
@@ -75,4 +57,8 @@ def animate(
     visible = np.linalg.svd(observation, full_matrices=False)[2]
     system = StateSpace(observation @ visible.T, noise, MEMORY_SECONDS, dynamics)
     states = kalman_filter(system, placed.times, channels, progress)
-    return Animation(model, placed, states @ visible)
+    bands, kinds = np.ones((1, len(model.mean))), np.zeros(len(states), np.intp)
+    lost = np.isnan(channels).all(axis=1)
+    return Animation(
+        model, placed, states @ visible, tuple(names), bands, kinds, lost, _remarks(model, placed)
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,12 @@ def usual_role(name: str) -> Role:
     return "tongue" if re.fullmatch(r"T[1-9]\d?", name) else _USUAL_ROLES.get(name, "unknown")
 
 
+class Phone(NamedTuple):
+    start: float
+    stop: float
+    label: str
+
+
 @dataclass(frozen=True)
 class Recording:
     """Each coil's (samples, 2) anatomical millimetres, with NaN where it is missing."""
@@ -36,6 +42,10 @@ class Recording:
     """What had to be guessed to read it, a sentence each."""
     sensors: Mapping[str, str] = field(default_factory=dict)
     """What the file calls each coil."""
+    phones: Sequence[Phone] = ()
+    """In order of time."""
+    palate: Floats | None = None
+    """(points, 2), in the coils' coordinates."""
 
     def __post_init__(self) -> None:
         if not (np.diff(self.times) >= 0).all():
@@ -79,7 +89,8 @@ class Recording:
         return float(1 / steps[np.abs(steps - usual) <= usual / 2].mean())
 
     def moved(self, movement: Rigid) -> "Recording":
-        return replace(self, coils=movement.move(self.coils))
+        palate = None if self.palate is None else movement.apply(self.palate)
+        return replace(self, coils=movement.move(self.coils), palate=palate)
 
     def thinned(self, most: int) -> "Recording":
         """Return at most this many samples, evenly spread."""

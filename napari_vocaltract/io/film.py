@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import densify

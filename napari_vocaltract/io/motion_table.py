@@ -6,7 +6,7 @@ from mimetypes import guess_type
 import numpy as np
 import polars as pl
 
-from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike
@@ -25,7 +25,7 @@ def write_animation(path: PathLike, animation: Animation, progress: Progress = u
     model = animation.model
 
     def columns(samples: slice) -> Columns:
-        return _coordinates(model.points(animation.weights[samples]))
+        return _coordinates(animation.points(samples))
 
     _write(path, animation.times, model.names, model.counts, columns, progress)
 

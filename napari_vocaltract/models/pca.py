@@ -38,6 +38,8 @@ class ShapeModel:
     """A guided model's name for each component, such as "Jaw 1"."""
     held_out_mm: tuple[float, ...] = ()
     """The RMS error on scans left out of the fit, with 0, 1, 2, ... components."""
+    generic: bool = False
+    """Whether it is a stock tract fitted to a speaker, and not made from their scans."""
 
     def __post_init__(self) -> None:
         arrays = (self.mean, self.components, self.variances)

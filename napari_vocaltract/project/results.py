@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any, NamedTuple
 
-from napari_vocaltract.animation.animate import Animation, animate
+from napari_vocaltract.animation.animate import animate
 from napari_vocaltract.animation.kalman import Dynamics
+from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.registration import register
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.calibration import Calibration

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from napari_vocaltract.animation.animate import Animation
+from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.registration import adjusted, pivot, registration_residuals
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Shape
