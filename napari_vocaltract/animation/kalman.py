@@ -7,12 +7,16 @@ from typing import Literal
 import numpy as np
 
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported
 
 Dynamics = Literal["reverting", "identity"]
 
 GAP_SECONDS = 1.0
 """The filter starts afresh after a pause this long."""
+
+MEMORY_SECONDS = 0.05
+NINE_IN_TEN = 1.645
 
 _SETTLED = 1e-13
 _LONGEST_RUN = 8192
@@ -83,3 +87,43 @@ def _recur(carry: Floats, state: Floats, inputs: Floats) -> Floats:
         inputs[reach:] += inputs[:-reach] @ carry.T
         carry, reach = carry @ carry, 2 * reach
     return inputs
+
+
+class OnlineFilter:
+    """A causal filter of unit-variance states, whose observation may change at every step."""
+
+    def __init__(
+        self, size: int, memory_seconds: float = MEMORY_SECONDS, dynamics: Dynamics = "reverting"
+    ) -> None:
+        self.state, self.covariance = np.zeros(size), np.eye(size)
+        self._system = StateSpace(np.zeros((0, size)), 0, memory_seconds, dynamics)
+        self._time = -np.inf
+
+    def predict(self, time: float) -> None:
+        """Move on to this time, afresh after a gap of a second or a step backwards."""
+        step, self._time = time - self._time, time
+        factor, added = self._system.transition(step) if 0 <= step < GAP_SECONDS else (0.0, 1.0)
+        self.state = factor * self.state
+        self.covariance = factor**2 * self.covariance + added * np.eye(len(self.state))
+
+    def update(self, observation: Floats, values: Floats, noise_variances: Floats) -> None:
+        """Take in (channels,) values, which are `observation @ state` and noise."""
+        weighted = observation.T / noise_variances
+        self.covariance = np.linalg.inv(np.linalg.inv(self.covariance) + weighted @ observation)
+        self.state = self.state + self.covariance @ weighted @ (values - observation @ self.state)
+
+
+def band_mm(model: ShapeModel, covariance: Floats) -> Floats:
+    """Return each point's 90% half-width across its curve, for a covariance of the first weights.
+
+    A labelled point has no curve, and gets the mean over directions.
+    """
+    size = len(covariance)
+    modes = model.components[:size] * np.sqrt(model.variances[:size])[:, None, None]
+    spread = np.einsum("kpi,kpj->pij", modes, np.tensordot(covariance, modes, axes=1))
+    curves = np.split(model.mean, np.cumsum(model.counts)[:-1])
+    along = np.vstack([np.gradient(xy, axis=0) if len(xy) > 1 else 0 * xy for xy in curves])
+    across = along[:, ::-1] * [1, -1]
+    facing = across[:, :, None] * across[:, None, :] + 1e-12 * np.eye(2)
+    variance = (spread * facing).sum(axis=(1, 2)) / np.trace(facing, axis1=1, axis2=2)
+    return np.asarray(NINE_IN_TEN * np.sqrt(np.maximum(variance, 0)))
