@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -58,8 +59,13 @@ class Recording:
 
     @classmethod
     def pooled(cls, recordings: Sequence["Recording"]) -> "Recording":
-        """Return the samples of several recordings one after another, numbered, not timed."""
+        """Return the samples of several recordings one after another, numbered, not timed.
+
+        Phones are numbered likewise. A session has one palate, so the first is kept.
+        """
         lengths = [len(recording.times) for recording in recordings]
+        firsts = np.cumsum([0, *lengths[:-1]]).tolist()
+        phones = map(_numbered_phones, recordings, firsts)
         return cls(
             np.arange(float(sum(lengths))),
             _joined([recording.coils for recording in recordings], lengths, 2),
@@ -67,6 +73,8 @@ class Recording:
             _joined([recording.quality for recording in recordings], lengths),
             {name: role for recording in recordings for name, role in recording.roles.items()},
             tuple(dict.fromkeys(doubt for recording in recordings for doubt in recording.doubts)),
+            phones=tuple(chain.from_iterable(phones)),
+            palate=next((each.palate for each in recordings if each.palate is not None), None),
         )
 
     def named_for(self, points: Collection[str]) -> "Recording":
@@ -93,8 +101,8 @@ class Recording:
         return replace(self, coils=movement.move(self.coils), palate=palate)
 
     def thinned(self, most: int) -> "Recording":
-        """Return at most this many samples, evenly spread."""
-        every = slice(None, None, -(-len(self.times) // most))
+        """Return at most this many samples, evenly spread, with the same phones and palate."""
+        every = slice(None, None, max(-(-len(self.times) // most), 1))
         coils, lateral, quality = (
             {name: values[every] for name, values in series.items()}
             for series in (self.coils, self.lateral, self.quality)
@@ -111,6 +119,17 @@ class Recording:
         after = min(int(np.searchsorted(self.times, time)), len(self.times) - 1)
         before = max(after - 1, 0)
         return before if time - self.times[before] < self.times[after] - time else after
+
+
+def _numbered_phones(recording: Recording, first: int) -> list[Phone]:
+    """Return the phones that hold a sample, from the first such sample's number to the last's."""
+    starts = np.searchsorted(recording.times, [phone.start for phone in recording.phones])
+    stops = np.searchsorted(recording.times, [phone.stop for phone in recording.phones], "right")
+    return [
+        Phone(float(first + start), float(first + stop - 1), phone.label)
+        for phone, start, stop in zip(recording.phones, starts, stops, strict=True)
+        if stop > start
+    ]
 
 
 def _joined(

@@ -1,5 +1,6 @@
 """The linear model of the whole tract (Richmond and Renals 2012, section 3.3)."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,11 @@ from napari_vocaltract.wording import listed
 
 _MISFITS_LISTED = 20
 _TRACING_NOISE_MM = 1.0
+
+
+def phone_key(label: str) -> str:
+    """Return a label without case or stress digit, so that `AA1` is `aa`."""
+    return re.sub(r"(?<=[^\W\d_])[012]$", "", label.strip().casefold())
 
 
 @dataclass(frozen=True)
@@ -40,15 +46,21 @@ class ShapeModel:
     """The RMS error on scans left out of the fit, with 0, 1, 2, ... components."""
     generic: bool = False
     """Whether it is a stock tract fitted to a speaker, and not made from their scans."""
+    labels: tuple[str, ...] = ()
+    """The phones of the scans, as `phone_key` spells them."""
+    postures: Floats | None = None
+    """(labels, components): each phone's mean weights."""
 
     def __post_init__(self) -> None:
-        arrays = (self.mean, self.components, self.variances)
+        postures = np.zeros((0, len(self.variances))) if self.postures is None else self.postures
+        arrays = (self.mean, self.components, self.variances, postures)
         if not (
             len(set(self.names)) == len(self.counts) == len(self.names)
             and min(self.counts) > 0
             and self.mean.shape == (sum(self.counts), 2)
             and self.components.shape == (len(self.variances), *self.mean.shape)
             and len(self.titles) in (0, len(self.variances))
+            and postures.shape == (len(self.labels), len(self.variances))
             and all(np.isfinite(array).all() for array in arrays)
             and min(self.variances.min(), self.total_variance) > 0
         ):
@@ -128,12 +140,14 @@ def fit_pca(
     *,
     guided: bool = False,
     scans: Mapping[int, str] | None = None,
+    labels: Mapping[int, str] | None = None,
 ) -> ModelFit:
     """Resample the curves of aligned shapes, in millimetres, and find their principal components.
 
     A structure is modelled when at least half of the shapes, and at least two, have it. A `guided`
     model takes out the jaw first, and then the tongue, the lips and the velum. `scans` names each
-    frame's scan, so that whole scans are left out when the model is tested.
+    frame's scan, so that whole scans are left out when the model is tested. `labels` gives
+    frames their phones, whose postures help to place a labelled recording.
     """
     if len(shapes) < 2:
         raise VocalTractError(f"a model needs at least 2 traced frames, not {len(shapes)}")
@@ -152,6 +166,9 @@ def fit_pca(
         raise VocalTractError("all the frames have the same shape, so there is nothing to model")
     variances = np.square(modes).sum(axis=1)
     tested = hold_out(rows, [(scans or {}).get(frame) for frame in shapes], guides)
+    keys = np.array([phone_key((labels or {}).get(frame, "")) for frame in shapes])
+    phones = tuple(sorted(set(keys.tolist()) - {""}))
+    postures = np.array([rows[keys == phone].mean(axis=0) - mean for phone in phones])
     model = ShapeModel(
         tuple(kept),
         counts,
@@ -162,6 +179,8 @@ def fit_pca(
         len(rows),
         titles,
         tuple(tested.error_mm.tolist()),
+        labels=phones,
+        postures=postures @ np.linalg.pinv(modes) if phones else None,
     )
     return ModelFit(
         model,

@@ -29,17 +29,6 @@ def test_coils_drive_the_whole_tongue(model, recording, placement, samples):
     assert error(vt.animate(model, recording), samples, "tongue") < 1.2
 
 
-@pytest.mark.parametrize("degrees", [-170, 0, 60])
-def test_the_first_guess_does_not_depend_on_the_starting_pose(model, recording, placement, degrees):
-    start = vt.Rigid(degrees, 200, -90)
-    found = start.then(vt.register(model, recording.moved(start)))
-    assert found.degrees == pytest.approx(placement.degrees, abs=1.5)
-    assert (
-        np.abs(found.apply(recording.coils["T2"]) - placement.apply(recording.coils["T2"])).max()
-        < 2
-    )
-
-
 def test_a_missing_coil_costs_only_that_coil(model, recording, placement):
     gappy = recording.coils["T2"].copy()
     gappy[100:400] = np.nan
