@@ -104,7 +104,7 @@ def run_jobs(
         waiting: deque[tuple[Job, Chunk, Future[Tracked]]] = deque()
         stack.callback(lambda: [future.cancel() for _, _, future in waiting])
         for job in jobs:
-            tracker = _learn(job)
+            tracker = learn_tracker(job)
             for chunk in job.chunks:
                 if executor is None:
                     yield job, chunk, track_chunk(tracker, chunk, job.keys[0].source)
@@ -127,7 +127,7 @@ def track_chunk(tracker: Tracker, chunk: Chunk, like: Source) -> Tracked:
     return Tracked(*({name: values[inner] for name, values in part.items()} for part in parts))
 
 
-def _learn(job: Job) -> Tracker:
+def learn_tracker(job: Job) -> Tracker:
     like, first = job.keys[0].source, job.chunks[0].source
     is_film = bool(_opened(first).fps)
     keys = [

@@ -46,22 +46,14 @@ class TrackingRun:
     """
 
     def __init__(self, study: Study, scans: Sequence[ScanEntry]) -> None:
-        self._study, first = study, scans[0]
-        if first.mm_per_pixel is None or first.modality is None:
-            raise VocalTractError(f"set the {listed(first.unknown)} of {first.name} first")
+        self._study = study
         self._scans = {_source(scan): scan for scan in scans}
-        traced = _traced_by_hand(study, like_scans(study, first))
+        traced = _traced_by_hand(study, like_scans(study, scans[0]))
         stills = [scan for scan in scans if scan.frames == 1]
         groups = [[scan] for scan in scans if scan.frames > 1] + [stills] * bool(stills)
         self.jobs = []
         for group in groups:
-            job = Job(
-                self._keys(group, traced),
-                [],
-                first.mm_per_pixel,
-                first.modality,
-                study.structures(),
-            )
+            job = _job(study, group, traced)
             if chunks := [chunk for scan in group for chunk in self._unfinished(scan, job)]:
                 self.jobs.append(replace(job, chunks=chunks))
         self.done, self.total = 0, sum(len(c.frames) for job in self.jobs for c in job.chunks)
@@ -111,20 +103,6 @@ class TrackingRun:
                 self._edit = study.store.current_edit
         self.done += len(chunk.frames)
 
-    def _keys(
-        self, group: list[ScanEntry], traced: dict[tuple[ScanEntry, int], list[str]]
-    ) -> list[KeyFrame]:
-        own = choose_keys({p: names for p, names in traced.items() if p[0] in group}, MOST_KEYS)
-        others = {place: names for place, names in traced.items() if place[0] not in group}
-        keys = []
-        for scan, frame in own + choose_keys(others, max(_ENOUGH_OWN_KEYS - len(own), 0)):
-            tracings = self._study.tracings(scan.site(frame))
-            shape = {name: t.points for name, t in tracings.items() if t.is_by_hand}
-            keys.append(KeyFrame(_source(scan), frame, shape))
-        if not keys:
-            raise VocalTractError("trace at least one frame first")
-        return keys
-
     def _unfinished(self, scan: ScanEntry, job: Job) -> list[Chunk]:
         """Return the chunks with a frame that is untraced, or tracked from other traced frames."""
         names = sorted({name for key in job.keys for name in key.shape})
@@ -158,6 +136,34 @@ def track_study(
         run.store(*result)
         progress(run.done, run.total)
     return run.done
+
+
+def scan_job(study: Study, scan: ScanEntry) -> Job:
+    """Return the work of tracking a whole scan, whatever is done already."""
+    for each in (like := like_scans(study, scan)):
+        if each == scan or study.traced_frames(each.view, by_hand=True):
+            study.scans.open(each)  # Refuses a file that has moved or changed.
+    job = _job(study, [scan], _traced_by_hand(study, like))
+    return replace(job, chunks=chunks_of(_source(scan), scan.frames))
+
+
+def _job(
+    study: Study, group: list[ScanEntry], traced: dict[tuple[ScanEntry, int], list[str]]
+) -> Job:
+    """Return a job with the traced frames that suit these scans, and no chunks yet."""
+    first = group[0]
+    if first.mm_per_pixel is None or first.modality is None:
+        raise VocalTractError(f"set the {listed(first.unknown)} of {first.name} first")
+    own = choose_keys({p: names for p, names in traced.items() if p[0] in group}, MOST_KEYS)
+    others = {place: names for place, names in traced.items() if place[0] not in group}
+    keys = []
+    for scan, frame in own + choose_keys(others, max(_ENOUGH_OWN_KEYS - len(own), 0)):
+        tracings = study.tracings(scan.site(frame))
+        shape = {name: t.points for name, t in tracings.items() if t.is_by_hand}
+        keys.append(KeyFrame(_source(scan), frame, shape))
+    if not keys:
+        raise VocalTractError("trace at least one frame first")
+    return Job(keys, [], first.mm_per_pixel, first.modality, study.structures())
 
 
 def _traced_by_hand(study: Study, scans: list[ScanEntry]) -> dict[tuple[ScanEntry, int], list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan, fingerprint
 from napari_vocaltract.models.correspondence import describe_structures
@@ -47,21 +47,8 @@ def track(
     Curves in `keys` that were themselves tracked are tracked afresh.
     What is given overrides what the scan says. With a facing, the result has millimetres too.
     """
-    scale, modality = scale_and_modality(scan, mm_per_pixel, modality)
-    facing, structures = facing or scan.facing, describe_structures(keys.pixels)
-    by_hand: dict[int, dict[str, Floats]] = defaultdict(dict)
-    for frame, shape in sorted(keys.pixels.items()):
-        for name, points in shape.items():
-            if not keys.is_tracked(frame, name):
-                check_on_picture(points, scan.shape, f"the {name} of frame {frame}")
-                backwards = structures[name].runs_backwards(points, facing)
-                by_hand[frame][name] = points[::-1] if backwards else points
-    if not by_hand:
-        raise VocalTractError("the keys hold no traced frame in pixels, only tracked ones or none")
-    scan.frame(max(by_hand))  # Refuses a frame that the scan lacks, before any work is done.
-    source = Source(scan.path.resolve(), scan.plane, fingerprint(scan))
-    chosen = [KeyFrame(source, frame, by_hand[frame]) for frame in choose_keys(by_hand, MOST_KEYS)]
-    job = Job(chosen, chunks_of(source, scan.frames), scale, modality, structures)
+    facing = facing or scan.facing
+    job, by_hand = tracking_job(scan, keys, mm_per_pixel, modality, facing)
     pixels: dict[int, dict[str, Floats]] = defaultdict(dict)
     errors: dict[int, dict[str, Floats]] = defaultdict(dict)
     inferred: dict[int, dict[str, Floats]] = defaultdict(dict)
@@ -85,7 +72,32 @@ def track(
         pictures=dict(enumerate(scan.frame_names or ())),
     )
     tracked = replace(tracked, errors=dict(errors), inferred=dict(inferred))
-    return tracked.calibrated(Calibration(scale, facing)) if facing else tracked
+    return tracked.calibrated(Calibration(job.mm_per_pixel, facing)) if facing else tracked
+
+
+def tracking_job(
+    scan: Scan,
+    keys: Contours,
+    mm_per_pixel: float | None,
+    modality: Modality | None,
+    facing: Facing | None,
+) -> tuple[Job, Shapes]:
+    """Return the work of tracking a whole scan, and the keys' curves that people traced."""
+    scale, modality = scale_and_modality(scan, mm_per_pixel, modality)
+    structures = describe_structures(keys.pixels)
+    by_hand: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for frame, shape in sorted(keys.pixels.items()):
+        for name, points in shape.items():
+            if not keys.is_tracked(frame, name):
+                check_on_picture(points, scan.shape, f"the {name} of frame {frame}")
+                backwards = structures[name].runs_backwards(points, facing)
+                by_hand[frame][name] = points[::-1] if backwards else points
+    if not by_hand:
+        raise VocalTractError("the keys hold no traced frame in pixels, only tracked ones or none")
+    scan.frame(max(by_hand))  # Refuses a frame that the scan lacks, before any work is done.
+    source = Source(scan.path.resolve(), scan.plane, fingerprint(scan))
+    chosen = [KeyFrame(source, frame, by_hand[frame]) for frame in choose_keys(by_hand, MOST_KEYS)]
+    return Job(chosen, chunks_of(source, scan.frames), scale, modality, structures), by_hand
 
 
 def frames_to_trace(scan: Scan, count: int = 5, progress: Progress = unreported) -> list[int]:

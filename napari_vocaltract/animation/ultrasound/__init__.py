@@ -1,0 +1,1 @@
+"""Driving the whole tract with the part of the tongue that ultrasound shows."""

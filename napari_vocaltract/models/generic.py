@@ -1,0 +1,81 @@
+"""Reshaping a stock tract for a speaker who has no scans."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from napari_vocaltract.geometry.curves import arc_lengths, normals
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.models.pca import ShapeModel
+
+_FREEDOM_MM = 2.0
+_FREEDOM_REACH_MM = 14.0
+_FREE_MODES = 12
+_STOCK_MODES = 12
+_WARP_REACH_MM = 20.0
+_WARP_RIDGE = 0.05
+
+
+def roof_of(model: ShapeModel) -> Floats | None:
+    """Return the mean hard palate and the front of the velum's underside, from front to back."""
+    shape = model.shape()
+    if len(palate := shape.get("hard_palate", np.zeros(0))) < 2:
+        return None
+    palate = palate if palate[0, 0] > palate[-1, 0] else palate[::-1]
+    velum = shape.get("velum", np.zeros((0, 2)))[1:]
+    velum = velum[: len(velum) // 4]
+    return np.vstack([palate, velum[velum[:, 0] < palate[-1, 0]]])
+
+
+def loosened(model: ShapeModel) -> ShapeModel:
+    """Return a generic model of the curves alone, whose tongue can bend in any smooth way."""
+    curves = {name: points for name, points in model.shape().items() if len(points) > 1}
+    owners = np.repeat(model.names, model.counts)
+    kept = np.isin(owners, list(curves))
+    modes = (model.components * np.sqrt(model.variances)[:, None, None])[:_STOCK_MODES, kept]
+    along = arc_lengths(curves["tongue"])[:, None]
+    powers, bends = np.linalg.eigh(_nearness(along, along, _FREEDOM_REACH_MM))
+    bends = _FREEDOM_MM * (bends[:, -_FREE_MODES:] * np.sqrt(powers[-_FREE_MODES:])).T
+    free = np.zeros((_FREE_MODES, *modes.shape[1:]))
+    free[:, owners[kept] == "tongue"] = bends[..., None] * normals(curves["tongue"])
+    rows = np.concatenate([modes, free]).reshape(len(modes) + _FREE_MODES, -1)
+    _, spreads, components = np.linalg.svd(rows, full_matrices=False)
+    return ShapeModel(
+        tuple(curves),
+        tuple(map(len, curves.values())),
+        model.mean[kept],
+        components.reshape(len(rows), -1, 2),
+        spreads**2,
+        float(spreads @ spreads),
+        model.shapes,
+        generic=True,
+    )
+
+
+def scaled(model: ShapeModel, size: float) -> ShapeModel:
+    """Enlarge a model about the middle of its tongue, which so stays where it is."""
+    centre = model.shape()["tongue"].mean(axis=0)
+    return replace(
+        model,
+        mean=centre + size * (model.mean - centre),
+        variances=size**2 * model.variances,
+        total_variance=size**2 * model.total_variance,
+    )
+
+
+def warped(model: ShapeModel, places: Floats, moves: Floats) -> ShapeModel:
+    """Bend the plane smoothly so that these places move so, taking all that is near along."""
+    among = _nearness(places, places, _WARP_REACH_MM) + _WARP_RIDGE * np.eye(len(places))
+    field = _nearness(model.mean, places, _WARP_REACH_MM) @ np.linalg.solve(among, moves)
+    return replace(model, mean=model.mean + field)
+
+
+def with_usual_tongue(model: ShapeModel, weights: Floats) -> ShapeModel:
+    """Make the tongue of these weights the mean one, and leave the other structures alone."""
+    is_tongue = np.repeat(model.names, model.counts)[:, None] == "tongue"
+    return replace(model, mean=np.where(is_tongue, model.points(weights), model.mean))
+
+
+def _nearness(first: Floats, second: Floats, reach: float) -> Floats:
+    return np.asarray(np.exp(-cdist(first, second, "sqeuclidean") / (2 * reach**2)))
