@@ -21,11 +21,15 @@ Columns = Mapping[str, np.ndarray]
 
 
 def write_animation(path: PathLike, animation: Animation, progress: Progress = unreported) -> None:
-    """Write every structure of every sample as a contour table."""
+    """Write every structure of every sample as a contour table, with its band."""
     model = animation.model
+    inferred = np.repeat([name in animation.inferred for name in model.names], model.counts)
 
     def columns(samples: slice) -> Columns:
-        return _coordinates(animation.points(samples))
+        return {
+            **_coordinates(animation.points(samples)),
+            **_certainty(animation.bands[animation.kinds[samples]], inferred),
+        }
 
     _write(path, animation.times, model.names, model.counts, columns, progress)
 
@@ -36,12 +40,9 @@ def write_tongues(
     """Write predicted tongues as a contour table, with their band and flags."""
 
     def columns(samples: slice) -> Columns:
-        band = tongues.band_mm[samples].astype(float)
         return {
             **_coordinates(tongues.points[samples]),
-            "confidence": (1 / (1 + band)).round(3),
-            "band_mm": band.round(3),
-            "inferred": tongues.beyond_coils.astype(np.int8),
+            **_certainty(tongues.band_mm[samples], tongues.beyond_coils),
             "held": tongues.held[samples].astype(np.int8),
             "unusual": tongues.unusual[samples, None].astype(np.int8),
         }
@@ -52,6 +53,15 @@ def write_tongues(
 def _coordinates(points: Floats) -> Columns:
     rounded = np.moveaxis(points.astype(float).round(4), -1, 0)
     return dict(zip(("x_mm", "y_mm", "z_mm"), rounded, strict=False))
+
+
+def _certainty(band_mm: Floats, inferred: np.ndarray) -> Columns:
+    band = band_mm.astype(float)
+    return {
+        "confidence": (1 / (1 + band)).round(3),
+        "band_mm": band.round(3),
+        "inferred": inferred.astype(np.int8),
+    }
 
 
 def _write(

@@ -1,5 +1,7 @@
 """One colour for each structure, in the viewer, figures and films."""
 
+from functools import cache
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -37,6 +39,33 @@ _COLOURS = {
 _OTHERS = (VERMILION, YELLOW, GREEN, SKY, PURPLE, ORANGE)
 
 
+class Theme(NamedTuple):
+    """The colours of a display, apart from those of its structures."""
+
+    ground: str
+    ink: str
+    faint: str
+    coil: str
+    band: str
+    target: str
+    contact: str = YELLOW
+    reached: str = GREEN
+
+
+ON_PAPER = Theme("#F7FBFD", "#4A3230", "#A88C7D", BLUE, BLUE, "#3B2A82", "#FFE81A")
+ON_SCAN = Theme("#181818", WHITE, "#BBBBBB", COIL, WHITE, PURPLE)
+
+# Neighbouring tissues differ in lightness, so none depends on its hue.
+TISSUES = {
+    "skin": "#F3D5BA",
+    "bone": "#FBF0DC",
+    "tooth": WHITE,
+    "lip": "#E39189",
+    "soft": "#E9A79B",
+    "tongue": "#DB6468",
+}
+
+
 def colour_of(name: str, is_point: bool = False) -> str:
     """Return a structure's colour as #RRGGBB."""
     if is_point:
@@ -50,6 +79,20 @@ def error_shades(error_mm: Floats) -> Floats:
     return np.column_stack([np.interp(error_mm, (0.5, 1.25, 2.0), shade) for shade in shades.T])
 
 
+@cache
 def rgb(colour: str) -> tuple[int, int, int]:
     red, green, blue = bytes.fromhex(colour[1:])
     return red, green, blue
+
+
+@cache
+def mixed(colour: str, other: str, share: float) -> str:
+    """Return a colour moved this share of the way to another."""
+    levels = zip(rgb(colour), rgb(other), strict=True)
+    return "#" + bytes(round(own + share * (new - own)) for own, new in levels).hex()
+
+
+@cache
+def greyed(colour: str) -> str:
+    """Return the grey that is as light as a colour."""
+    return "#" + f"{round(np.dot(rgb(colour), (0.299, 0.587, 0.114))):02x}" * 3

@@ -1,0 +1,1 @@
+"""The filled midsagittal drawing of a model."""

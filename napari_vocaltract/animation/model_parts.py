@@ -1,0 +1,76 @@
+"""How a model's points and curves belong together."""
+
+import weakref
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_vocaltract.anatomy import STRUCTURES, structure_for
+from napari_vocaltract.animation.recording import usual_role
+from napari_vocaltract.geometry.curves import distances_to_curve
+from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.models.pca import ShapeModel
+
+T = TypeVar("T")
+
+_ON_CURVE_MM = 5.0
+_JAW = frozenset({"jaw", "chin", "lower_incisor"})
+
+
+def once_a_model(work: Callable[[ShapeModel], T]) -> Callable[[ShapeModel], T]:
+    """Keep a result for as long as its model lives. Models hold arrays, so cannot be hashed."""
+    results: dict[int, T] = {}
+
+    @wraps(work)
+    def remembered(model: ShapeModel) -> T:
+        if id(model) not in results:
+            results[id(model)] = work(model)
+            weakref.finalize(model, results.pop, id(model), None)
+        return results[id(model)]
+
+    return remembered
+
+
+@once_a_model
+def rows_of(model: ShapeModel) -> dict[str, NDArray[np.intp]]:
+    """Return which of the model's points belong to each name."""
+    rows = np.split(np.arange(len(model.mean)), np.cumsum(model.counts)[:-1])
+    return dict(zip(model.names, rows, strict=True))
+
+
+def by_structure(model: ShapeModel, values: Floats) -> dict[str, Floats]:
+    """Share out an array that has a row for each of the model's points."""
+    return {name: values[rows] for name, rows in rows_of(model).items()}
+
+
+@once_a_model
+def carriers(model: ShapeModel) -> dict[str, str]:
+    """Return the curve on which each labelled point lies, by its name or else by its place."""
+    mean = model.shape()
+    curves = {name: points for name, points in mean.items() if len(points) > 1}
+    found = {}
+    for point in model.labelled_points:
+        structure, role = structure_for(point, 1), usual_role(point)
+        if (named := structure.contour or role) in curves:
+            found[point] = named
+        elif role == "unknown" and point not in STRUCTURES and curves:
+            gaps = {name: distances_to_curve(xy, mean[point])[0] for name, xy in curves.items()}
+            if gaps[nearest := min(gaps, key=gaps.__getitem__)] < _ON_CURVE_MM:
+                found[point] = nearest
+    return found
+
+
+def unobserved(model: ShapeModel, observed: Iterable[str]) -> frozenset[str]:
+    """Return the moving structures of which these coils or curves see nothing."""
+    seen = set(observed)
+    seen |= {curve for point, curve in carriers(model).items() if point in seen}
+    if seen & {"LI", "jaw", "lower_incisor"}:
+        seen |= _JAW
+    return frozenset(
+        name
+        for name, count in zip(model.names, model.counts, strict=True)
+        if name not in seen and not structure_for(name, count).steady
+    )
