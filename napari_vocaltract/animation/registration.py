@@ -1,16 +1,28 @@
 """Placing a coil recording in a model's coordinates."""
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
 
 from napari_vocaltract.anatomy import structure_for
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.animation.roof import Roof
+from napari_vocaltract.animation.speech import Speech, summarise
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
+from napari_vocaltract.wording import listed
 
 # A coil sits on the tissue, and lying in a scanner is not sitting upright.
 _PLACEMENT_DOUBT_MM = 1.0
+# The share of the model's variance by which two tokens of one posture differ.
+_TOKEN_SHARE = 0.2
+_TAILS = 10.0
+_ENOUGH_PHONES = 5
 _SIZE_RATIO_LIMIT = 2.5
 _MIRROR_RATIO, _MIRROR_MARGIN_MM = 2.0, 5.0
 
@@ -24,42 +36,100 @@ def driving_coils(model: ShapeModel, recording: Recording) -> list[str]:
             f"none of its coils ({', '.join(present) or 'all are empty'}) is a point of the model "
             f"({', '.join(model.labelled_points) or 'which has no labelled points'})"
         )
-    if len(names) > 1:
-        recorded, modelled = _mean_positions(model, recording, names)
-        sizes = [float(np.linalg.norm(xy - xy.mean(axis=0))) for xy in (recorded, modelled)]
-        if max(sizes) > _SIZE_RATIO_LIMIT * min(sizes):
-            raise VocalTractError(
-                f"its coils lie {sizes[0] / max(sizes[1], 1e-9):.2g} times as far apart as the "
-                "model's points; check that both are in millimetres"
-            )
+    recorded = np.array([np.nanmedian(recording.coils[name], axis=0) for name in names])
+    check_size(recorded, model.observation(names)[0].reshape(-1, 2))
     return names
 
 
-def register(model: ShapeModel, *recordings: Recording) -> Rigid:
-    """Find the movement under which a session's mean posture is likeliest for the model.
+def check_size(recorded: Floats, modelled: Floats) -> None:
+    """Refuse coils that lie so close together or so far apart that their unit must be wrong."""
+    sizes = [float(np.linalg.norm(xy - xy.mean(axis=0))) for xy in (recorded, modelled)]
+    if max(sizes) > _SIZE_RATIO_LIMIT * min(sizes):
+        raise VocalTractError(
+            f"its coils lie {sizes[0] / max(sizes[1], 1e-9):.2g} times as far apart as the "
+            "model's points; check that both are in millimetres"
+        )
 
-    Points that vary little from scan to scan, such as the upper lip's, count most.
-    """
-    recording = Recording.pooled([each.named_for(model.labelled_points) for each in recordings])
-    names = driving_coils(model, recording)
-    recorded, modelled = _mean_positions(model, recording, names)
+
+def first_placement(recorded: Floats, modelled: Floats) -> Rigid:
+    """Fit the coils' means to their points' from any pose, or refuse a mirror image."""
     movement, mirrored = Rigid.fit(recorded, modelled), recorded * [-1, 1]
     misfit = np.linalg.norm(movement.apply(recorded) - modelled)
     mirror_misfit = np.linalg.norm(Rigid.fit(mirrored, modelled).apply(mirrored) - modelled)
-    if len(names) > 3 and misfit > _MIRROR_RATIO * mirror_misfit + _MIRROR_MARGIN_MM:
+    if len(recorded) > 3 and misfit > _MIRROR_RATIO * mirror_misfit + _MIRROR_MARGIN_MM:
         raise VocalTractError(
             "its coils are a mirror image of the model's points; x must run to the lips and y up"
         )
-    _, observation = model.observation(names)
-    covariance = observation @ observation.T + _PLACEMENT_DOUBT_MM**2 * np.eye(len(observation))
-    whiten = np.linalg.inv(np.linalg.cholesky(covariance))
-    centre = modelled.mean(axis=0)
-    for _ in range(5):
-        moved = movement.apply(recorded)
-        motions = whiten @ Rigid.derivatives(moved - centre).reshape(-1, 3)
-        step = np.linalg.lstsq(motions, whiten @ (modelled - moved).ravel(), rcond=1e-9)[0]
-        movement = movement.then(Rigid.about(centre, step[0], step[1:]))
     return movement
+
+
+def register(model: ShapeModel, *recordings: Recording) -> Rigid:
+    """Find the movement under which a session's samples, phones and palate fit the model best."""
+    session = [each.named_for(model.labelled_points) for each in recordings]
+    pooled = Recording.pooled(session)
+    speech = summarise(session, driving_coils(model, pooled))
+    modelled = model.observation(speech.names)[0].reshape(-1, 2)
+    start, centre = first_placement(speech.mean, modelled), modelled.mean(axis=0)
+    postures = _posture_cost(model, speech)
+    roof = Roof(model.shape().get("hard_palate"), speech, pooled)
+
+    def placement(step: Floats) -> Rigid:
+        return start.then(Rigid.about(centre, step[0], step[1:]))
+
+    def cost(step: Floats) -> float:
+        return postures(placement(step)) + np.square(roof.misfits(placement(step))).sum() / 2
+
+    if len(modelled) == 1:  # One coil says too little about a turn.
+        return start
+    # The palate trace has many near fits, so it refines what the postures find.
+    rough = minimize(lambda step: postures(placement(step)), np.zeros(3)).x
+    return placement(minimize(cost, rough, options={"gtol": 1e-3}).x)
+
+
+def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]:
+    """Return the negative log likelihood of a placement, each kind of evidence counting once.
+
+    The samples should be likely for the model, each scan should be near some sample, and each
+    phone should be near its scan.
+    """
+    mean, observation = model.observation(speech.names)
+    covariance, doubt = observation @ observation.T, _PLACEMENT_DOUBT_MM**2 * np.eye(len(mean))
+    broad, narrow = (
+        np.linalg.inv(np.linalg.cholesky(share * covariance + doubt)).T
+        for share in (1, _TOKEN_SHARE)
+    )
+    scans = None if model.examples is None else model.examples @ observation.T @ narrow
+    spoken, held = _matched_phones(model, speech)
+
+    def surprise(squares: Floats) -> Floats:
+        """Student's t, so that odd samples, scans and labels count for little."""
+        return (_TAILS + len(mean)) / 2 * np.log1p(squares / _TAILS)
+
+    def cost(placement: Rigid) -> float:
+        samples = placement.apply(speech.samples).reshape(-1, len(mean)) - mean
+        total = surprise(np.square(samples @ broad).sum(axis=1)).mean()
+        if scans is not None:
+            pairs = surprise(cdist(scans, samples @ narrow, "sqeuclidean"))
+            total -= logsumexp(-pairs, axis=1).mean()
+        gaps = (placement.apply(spoken) - held).reshape(-1, len(mean)) @ narrow
+        total += surprise(np.square(gaps).sum(axis=1)).sum() / max(len(gaps), _ENOUGH_PHONES)
+        return float(total)
+
+    return cost
+
+
+def _matched_phones(model: ShapeModel, speech: Speech) -> tuple[Floats, Floats]:
+    """Return (phones, coils, 2) as spoken and as scanned, for the phones that both have."""
+    mean, observation = model.observation(speech.names)
+    postures = dict(
+        zip(model.labels, () if model.postures is None else model.postures, strict=True)
+    )
+    shared = [label for label in postures if label in speech.phones]
+    size = (len(shared), len(speech.names), 2)
+    return (
+        np.reshape([speech.phones[label] for label in shared], size),
+        np.reshape([mean + observation @ postures[label] for label in shared], size),
+    )
 
 
 def adjusted(
@@ -77,15 +147,28 @@ def pivot(model: ShapeModel) -> Floats:
     return (model.observation(coils)[0].reshape(-1, 2) if coils else model.mean).mean(axis=0)
 
 
+def residual_vectors(model: ShapeModel, placed: Recording) -> dict[str, Floats]:
+    """Return how far forward and up each placed coil lies from its point in the model.
+
+    Phones are compared with their own scans if enough match, and otherwise mean with mean.
+    """
+    placed = placed.named_for(model.labelled_points)
+    speech = summarise([placed], driving_coils(model, placed))
+    spoken, held = _matched_phones(model, speech)
+    if len(spoken) >= _ENOUGH_PHONES:
+        gaps = (spoken - held).mean(axis=0)
+    else:
+        gaps = speech.mean - model.observation(speech.names)[0].reshape(-1, 2)
+    return dict(zip(speech.names, gaps, strict=True))
+
+
 def registration_residuals(model: ShapeModel, placed: Recording) -> dict[str, float]:
-    """Return the distance from each placed coil's mean to the mean of its point in the model."""
-    names = driving_coils(model, placed)
-    recorded, modelled = _mean_positions(model, placed, names)
-    return dict(zip(names, np.hypot(*(recorded - modelled).T).tolist(), strict=True))
+    """Return the length of each coil's residual vector."""
+    return {name: float(np.hypot(*gap)) for name, gap in residual_vectors(model, placed).items()}
 
 
-def _mean_positions(
-    model: ShapeModel, recording: Recording, names: list[str]
-) -> tuple[Floats, Floats]:
-    recorded = np.array([np.nanmean(recording.coils[name], axis=0) for name in names])
-    return recorded, model.observation(names)[0].reshape(-1, 2)
+def residual_summary(model: ShapeModel, placed: Recording) -> str:
+    """Return a sentence with each coil's residual vector."""
+    gaps = residual_vectors(model, placed).items()
+    each = listed(f"{name} ({forward:+.1f}, {up:+.1f})" for name, (forward, up) in gaps)
+    return f"Coils from their points in the model, in mm forward and up: {each}."

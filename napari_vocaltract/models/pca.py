@@ -14,9 +14,11 @@ from napari_vocaltract.geometry.types import Floats, Shape, Shapes
 from napari_vocaltract.models.components import articulator_guides, find_modes
 from napari_vocaltract.models.correspondence import Stack, stack_shapes
 from napari_vocaltract.models.held_out import hold_out
+from napari_vocaltract.models.tongue.sample import thinned
 from napari_vocaltract.wording import listed
 
 _MISFITS_LISTED = 20
+_MOST_EXAMPLES = 100
 _TRACING_NOISE_MM = 1.0
 
 
@@ -50,17 +52,20 @@ class ShapeModel:
     """The phones of the scans, as `phone_key` spells them."""
     postures: Floats | None = None
     """(labels, components): each phone's mean weights."""
+    examples: Floats | None = None
+    """(shapes, components): the weights of the shapes that it was fitted to, or of a sample."""
 
     def __post_init__(self) -> None:
-        postures = np.zeros((0, len(self.variances))) if self.postures is None else self.postures
-        arrays = (self.mean, self.components, self.variances, postures)
+        weights = [each for each in (self.postures, self.examples) if each is not None]
+        arrays = (self.mean, self.components, self.variances, *weights)
         if not (
             len(set(self.names)) == len(self.counts) == len(self.names)
             and min(self.counts) > 0
             and self.mean.shape == (sum(self.counts), 2)
             and self.components.shape == (len(self.variances), *self.mean.shape)
             and len(self.titles) in (0, len(self.variances))
-            and postures.shape == (len(self.labels), len(self.variances))
+            and all(each.shape[1:] == self.variances.shape and len(each) for each in weights)
+            and len(self.labels) == (0 if self.postures is None else len(self.postures))
             and all(np.isfinite(array).all() for array in arrays)
             and min(self.variances.min(), self.total_variance) > 0
         ):
@@ -168,7 +173,8 @@ def fit_pca(
     tested = hold_out(rows, [(scans or {}).get(frame) for frame in shapes], guides)
     keys = np.array([phone_key((labels or {}).get(frame, "")) for frame in shapes])
     phones = tuple(sorted(set(keys.tolist()) - {""}))
-    postures = np.array([rows[keys == phone].mean(axis=0) - mean for phone in phones])
+    weights = (rows - mean) @ np.linalg.pinv(modes)
+    postures = [weights[keys == phone].mean(axis=0) for phone in phones]
     model = ShapeModel(
         tuple(kept),
         counts,
@@ -180,7 +186,8 @@ def fit_pca(
         titles,
         tuple(tested.error_mm.tolist()),
         labels=phones,
-        postures=postures @ np.linalg.pinv(modes) if phones else None,
+        postures=np.array(postures) if phones else None,
+        examples=thinned(weights, _MOST_EXAMPLES),
     )
     return ModelFit(
         model,
