@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.animation.stacking import bridged, stacked
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.models.tongue.coils.adapting import CoilFit, Method, adapt_to_coils
@@ -27,7 +28,6 @@ __all__ = [
 _SAMPLES_A_BATCH = 1000
 _OFF_COIL_MM = 2.0
 _SHORTEST_SWEEP_MM = 20.0
-_LONGEST_BRIDGE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Reconstruction:
     fit: CoilFit
     palate: Floats | None = None
     estimated_palate: bool = False
+    remarks: tuple[str, ...] = ()
 
     @property
     def times(self) -> Floats:
@@ -49,7 +50,7 @@ class Reconstruction:
 
     def notes(self) -> list[str]:
         """Say what the coils cannot determine, and how many samples to doubt."""
-        coils = _bridged(self.recording, self.fit.coils)
+        coils = bridged(self.times, stacked(self.recording, self.fit.coils))
         missing = np.isnan(coils[..., 0])
         held = self.tongues.held.any(axis=1)
         gaps = np.linalg.norm(self.tongues.points[:, self.fit.model.landmarks] - coils, axis=2)
@@ -70,12 +71,12 @@ class Reconstruction:
             if samples.any()
         ]
         if unused := [
-            c for c in _tongue_coils([self.recording], only_seen=False) if c not in self.fit.coils
+            c for c in tongue_coils([self.recording], only_seen=False) if c not in self.fit.coils
         ]:
             notes.append(f"Never seen, and so not used: {listed(unused)}.")
         if self.estimated_palate:
             notes.append("The palate is estimated from the coils, so the real one may be higher.")
-        return notes
+        return [*notes, *self.remarks]
 
 
 def fit_coils(
@@ -92,16 +93,16 @@ def fit_coils(
     """
     if not isinstance(model, TongueModel):
         raise VocalTractError("tongues from coils need a tongue model, not a whole-tract model")
-    names = _tongue_coils(recordings)
+    names = tongue_coils(recordings)
     if len(names) < 2:
         found = f"only {names[0]}" if names else "none"
         raise VocalTractError(
             f"two or more tongue coils (T1, T2, ...) are needed; there is {found}"
         )
-    glued = _tongue_coils(recordings, only_seen=False)
+    glued = tongue_coils(recordings, only_seen=False)
     if distances_mm is not None and len(distances_mm) == len(glued):
         distances_mm = [distances_mm[glued.index(name)] for name in names]
-    coils = np.concatenate([_stacked(recording, names) for recording in recordings])
+    coils = np.concatenate([stacked(recording, names) for recording in recordings])
     return adapt_to_coils(
         model, coils, names, distances_mm=distances_mm, palate=palate, method=method
     )
@@ -127,27 +128,34 @@ def reconstruct(
     )
     if not set(fit.coils) & set(recording.coils):
         raise VocalTractError(f"the recording has none of the fitted coils, {listed(fit.coils)}")
-    coils = _bridged(recording, fit.coils)
+    coils = bridged(recording.times, stacked(recording, fit.coils))
     # The adapted model has learnt these coils' noise along with their movement.
     tongues = replace(predict_tongues(fit.model, coils, noise=0), unusual=fit.unusual(coils))
+    keep_under_palate(tongues, fit, palate, progress)
+    return Reconstruction(recording, tongues, fit, palate, estimated_palate and palate is not None)
+
+
+def keep_under_palate(
+    tongues: Tongues, fit: CoilFit, palate: Floats | None, progress: Progress
+) -> None:
+    """Hold the tongues back, in place, where they would pass through the palate."""
     if palate is not None:
         roof = fit.roof(palate)
-        for start in range(0, len(coils), _SAMPLES_A_BATCH):
-            progress(start, len(coils))
+        for start in range(0, len(tongues.points), _SAMPLES_A_BATCH):
+            progress(start, len(tongues.points))
             batch = slice(start, start + _SAMPLES_A_BATCH)
             tongues.points[batch], tongues.held[batch] = roof.keep_under(
                 tongues.points[batch], fit.model.landmarks
             )
-    progress(len(coils), len(coils))
-    return Reconstruction(recording, tongues, fit, palate, estimated_palate and palate is not None)
+    progress(len(tongues.points), len(tongues.points))
 
 
 def coil_envelope(recordings: Sequence[Recording]) -> Floats:
     """Estimate the palate, from front to back, as the highest that the tongue coils rise."""
-    names = _tongue_coils(recordings)
+    names = tongue_coils(recordings)
     if not names:
         raise VocalTractError("there is no tongue coil from which to estimate the palate")
-    return speech_envelope(np.concatenate([_stacked(each, names) for each in recordings]))
+    return speech_envelope(np.concatenate([stacked(each, names) for each in recordings]))
 
 
 def palate_from_trace(recording: Recording) -> Floats:
@@ -164,7 +172,7 @@ def palate_from_trace(recording: Recording) -> Floats:
     return sweep_envelope(recording.coils[max(sweeps, key=sweeps.__getitem__)])
 
 
-def _tongue_coils(recordings: Sequence[Recording], only_seen: bool = True) -> list[str]:
+def tongue_coils(recordings: Sequence[Recording], only_seen: bool = True) -> list[str]:
     """Name the tongue coils from the tip backwards."""
     names = {
         name
@@ -174,24 +182,3 @@ def _tongue_coils(recordings: Sequence[Recording], only_seen: bool = True) -> li
         and (not only_seen or np.isfinite(positions).all(axis=1).any())
     }
     return sorted(names, key=lambda name: (len(name), name))
-
-
-def _bridged(recording: Recording, names: Sequence[str]) -> Floats:
-    """Stack the coils, and interpolate over dropouts so brief that a coil has hardly moved."""
-    coils, times = _stacked(recording, names), recording.times
-    for coil in coils.swapaxes(0, 1):
-        gaps, seen = np.flatnonzero(np.isnan(coil[:, 0])), np.flatnonzero(~np.isnan(coil[:, 0]))
-        spans = np.diff(times[seen], prepend=-np.inf, append=np.inf)
-        brief = gaps[spans[np.searchsorted(seen, gaps)] <= _LONGEST_BRIDGE_SECONDS]
-        if len(brief):
-            for axis in coil.T:
-                axis[brief] = np.interp(times[brief], times[seen], axis[seen])
-    return coils
-
-
-def _stacked(recording: Recording, names: Sequence[str]) -> Floats:
-    """Return (samples, coils, 2), with both of a missing coil's coordinates NaN."""
-    absent = np.full((len(recording.times), 2), np.nan)
-    coils = np.stack([recording.coils.get(name, absent) for name in names], axis=1, dtype=float)
-    coils[~np.isfinite(coils).all(axis=2)] = np.nan
-    return coils
