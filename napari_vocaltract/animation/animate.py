@@ -63,7 +63,7 @@ def animate(
         smooth=smooth,
         progress=progress,
     )
-    lost = np.isnan(coils[..., 0]).all(axis=1)
+    lost = np.asarray(np.isnan(coils[..., 0]).all(axis=1))
     known = bridged(placed.times, coils) if smooth else coils
     bands, kinds = _bands(model, found, ~np.isnan(known[..., 0]))
     chosen = ", chosen by hidden-coil error" if learned and components is None else ""

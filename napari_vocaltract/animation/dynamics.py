@@ -9,6 +9,7 @@ from napari_vocaltract.geometry.types import Floats
 
 _MOST_SAMPLES = 3000
 _ROUNDS = 12
+_MOST_OPTIMISM = 4.0
 _GESTURE_SECONDS = 0.1
 _MEMORY_RANGE_SECONDS = (0.02, 0.5)
 _LEAST_SPREAD_MM, _LEAST_NOISE_MM = 0.5, 0.05
@@ -23,6 +24,8 @@ class Movement:
 
     mean: Floats
     system: StateSpace
+    optimism: float
+    """By how much so few gestures understate the variance of a coil predicted from the others."""
 
     @property
     def covariance(self) -> Floats:
@@ -31,13 +34,15 @@ class Movement:
 
 def learn_movement(times: Floats, channels: Floats, expected: Floats) -> Movement:
     """Learn from (samples, channels), leaning on an `expected` covariance while they are few."""
-    gestures = np.minimum(np.diff(times) / _GESTURE_SECONDS, 1).sum()
     rows = np.linspace(0, len(times) - 1, min(len(times), _MOST_SAMPLES)).astype(int)
+    gestures = min(np.minimum(np.diff(times) / _GESTURE_SECONDS, 1).sum(), len(rows))
     expected = expected + _LEAST_SPREAD_MM**2 * np.eye(len(expected))
-    mean, covariance = _moments(channels[rows], expected, 1 / (1 + min(gestures, len(rows))))
+    mean, covariance = _moments(channels[rows], expected, 1 / (1 + gestures))
     drift = Drift(_memory_seconds(times, channels, rows, np.diag(covariance)))
     noise = _noise_variances(times, channels, rows)
-    return Movement(mean, StateSpace(np.linalg.cholesky(covariance), noise, drift))
+    fewest = gestures * np.isfinite(channels[rows]).mean(axis=0).min()
+    optimism = min(1 + 2 * len(mean) / (1 + fewest), _MOST_OPTIMISM)
+    return Movement(mean, StateSpace(np.linalg.cholesky(covariance), noise, drift), optimism)
 
 
 def _moments(channels: Floats, expected: Floats, leaning: float) -> tuple[Floats, Floats]:

@@ -31,6 +31,8 @@ class Estimate:
     """(components in the state, states of `system`)"""
     doubt: Floats
     """The covariance of all the weights if the state were known."""
+    optimism: float = 1.0
+    """The factor by which `system` understates the state's variance."""
 
     def covariance(self, seen: Mask) -> Floats:
         """Return the covariance of all the weights at a sample that shows only these coils."""
@@ -38,7 +40,7 @@ class Estimate:
         precisions = np.repeat(seen, 2) / self.system.noise_variances
         unknown = updated(np.eye(states), self.system.observation, precisions)[0]
         covariance = self.doubt.copy()
-        covariance[:size, :size] += self.to_weights @ unknown @ self.to_weights.T
+        covariance[:size, :size] += self.optimism * self.to_weights @ unknown @ self.to_weights.T
         return covariance
 
 
@@ -72,4 +74,4 @@ def estimate(
     channels -= movement.mean
     weights = follow(movement.system, times, channels, progress) @ to_weights.T
     weights += readout.centre
-    return Estimate(weights, movement.system, to_weights, readout.doubt)
+    return Estimate(weights, movement.system, to_weights, readout.doubt, movement.optimism)

@@ -105,7 +105,8 @@ def kalman_filter(
     edges = np.r_[0, np.flatnonzero(changes) + 1, count]
     long_runs = np.append(edges[:-1][np.diff(edges) > 4 * _SETTLING_BLOCK], count)
     states = np.zeros((count, observation.shape[1]))
-    start, covariance = 0, np.eye(observation.shape[1])
+    covariance: Floats = np.eye(observation.shape[1])
+    start = 0
     while start < count:
         progress(start, count)
         state, seen = states[start - 1], ~missing[start]
@@ -133,7 +134,8 @@ def kalman_smoother(
 ) -> Floats:
     """Return the (samples, states) means given the past and at least the next 1,024 samples."""
     steps, size = np.diff(times, prepend=-np.inf), system.observation.shape[1]
-    states, state, covariance = np.empty((len(times), size)), np.zeros(size), np.eye(size)
+    states, state = np.empty((len(times), size)), np.zeros(size)
+    covariance: Floats = np.eye(size)
     for start in range(0, len(times), _BLOCK):
         progress(start, len(times))
         rows, kept = slice(start, start + _BLOCK + _LOOK_AHEAD), min(_BLOCK, len(times) - start)
