@@ -51,10 +51,13 @@ class _Press:
         depths = np.zeros(soft.shape[:2])
         sample, point, _, height = _heights_over(soft, wall)
         np.maximum.at(depths, (sample, point), height + _CLEARANCE_MM)
-        # A corner of the wall, such as the uvula, can poke in between two points.
-        sample, _, piece, height = _heights_over(wall, soft)
-        for end in (piece, piece + 1):
-            np.maximum.at(depths, (sample, end), _CLEARANCE_MM - height)
+        # A corner of the wall, such as the uvula, can poke in between two points. It presses
+        # both, and their neighbours in part, so that nothing jumps as it slides along.
+        sample, _, place, height = _heights_over(wall, soft)
+        pokes = height < _CLEARANCE_MM
+        if pokes.any():
+            shares = (2 - np.abs(np.arange(len(self.soft)) - place[pokes, None])).clip(0, 1)
+            np.maximum.at(depths, sample[pokes], shares * (_CLEARANCE_MM - height[pokes, None]))
         through: Mask = depths.max(axis=1) > _CLEARANCE_MM / 2
         if through.any():
             sinking = (depths[through, :, None] * self.dents).max(axis=1)
@@ -96,13 +99,14 @@ def touching(shape: Shape) -> dict[str, Mask]:
 
 def _heights_over(
     points: Floats, lines: Floats
-) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], Floats]:
-    """Return the sample, point, piece and height of each point over or under a piece of line."""
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats, Floats]:
+    """Return sample, point, fractional index in the line, and height, wherever they line up."""
     beyond = points[:, :, None, 0] > lines[:, None, :, 0]
     sample, point, piece = np.nonzero(beyond[..., 1:] != beyond[..., :-1])
     start = lines[sample, piece]
     step, offset = lines[sample, piece + 1] - start, points[sample, point] - start
-    return sample, point, piece, offset[:, 1] - offset[:, 0] / step[:, 0] * step[:, 1]
+    share = offset[:, 0] / step[:, 0]
+    return sample, point, piece + share, offset[:, 1] - share * step[:, 1]
 
 
 @once_a_model

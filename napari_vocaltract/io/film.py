@@ -31,6 +31,8 @@ MAX_SECONDS = {".mp4": 4 * 3600, ".gif": 30}
 SPEEDS = (0.05, 4.0)
 _SOUND_RATE = 48_000
 _SOUND_BLOCK_SECONDS = 2
+_STRETCH_LEAD_SECONDS = 0.028
+"""FFmpeg's `atempo` brings sound forward by up to this much of the recording's time."""
 _GIF_GREYS = 64
 
 
@@ -102,11 +104,12 @@ def _sound(audio: Audio, start: float, speed: float) -> Iterator[av.AudioFrame]:
         graph.add_abuffer(
             sample_rate=rate, format="flt", layout="mono", time_base=Fraction(1, rate)
         ),
-        *(graph.add("atempo", str(speed ** (1 / stages))) for _ in range(stages)),
         graph.add("aresample", str(_SOUND_RATE)),
+        *(graph.add("atempo", str(speed ** (1 / stages))) for _ in range(stages)),
         graph.add("abuffersink"),
     ).configure()
     graph.set_audio_frame_size(_SOUND_RATE // FILM_RATE)
+    start -= _STRETCH_LEAD_SECONDS * max(1 - speed, 0)
     for second in count(0, _SOUND_BLOCK_SECONDS):
         levels = audio.read(start + second, start + second + _SOUND_BLOCK_SECONDS)
         block = av.AudioFrame.from_ndarray(levels[None], "flt", "mono")

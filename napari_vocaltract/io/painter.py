@@ -70,7 +70,8 @@ class Painter:
                 cv2.fillPoly(cover, [inside], (round(255 * opacity),), cv2.LINE_AA, _BITS)
                 _tint(picture, cover, int(low[0]), int(low[1]), colour)
             case Strokes(lines, _, width):
-                thickness = max(round(width * self._zoom), 1)
+                # OpenCV's smoothing adds about a pixel.
+                thickness = max(round(width * self._zoom - 1), 1)
                 paths = list(self._fixed(lines))
                 cv2.polylines(picture, paths, False, colour, thickness, cv2.LINE_AA, _BITS)
             case Disc(centre, _, radius):

@@ -62,7 +62,7 @@ TISSUES = {
     "tooth": WHITE,
     "lip": "#E39189",
     "soft": "#E9A79B",
-    "tongue": "#DB6468",
+    "tongue": "#E2716F",
 }
 
 

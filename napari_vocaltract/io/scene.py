@@ -8,6 +8,7 @@ import numpy as np
 
 from napari_vocaltract.animation.diagram.drawing import can_fill, diagram, outlines, suits_diagram
 from napari_vocaltract.animation.pose import Look, Pose
+from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import band_edges, resample
@@ -20,6 +21,7 @@ from napari_vocaltract.models.pca import ShapeModel
 Backdrop = tuple[Picture, Calibration]
 
 _BORDER = 16
+_LINE = 2.8
 _LONGEST_LABEL = 12
 _TARGET_POINTS = 64
 _PALER = 0.4
@@ -80,14 +82,14 @@ class Scene:
     def _anatomy(self, pose: Pose) -> Iterator[Mark]:
         points = np.concatenate([pose.shape[name] for name in self._model.names])
         places, theme = self.on_sheet(self._drawing.places(points)), self.theme
-        inferred = pose.inferred | self._drawing.supplied
+        inferred = pose.inferred
         for kind, rows, name in self._drawing.parts:
             line = places[rows]
             if kind == "edge":
                 colour = theme.ink if self._filled else palette.colour_of(name)
-                yield Strokes(_dashes(line) if name in inferred else line[None], colour, 2)
+                yield Strokes(_dashes(line) if name in inferred else line[None], colour, _LINE)
             elif kind == "sketch":
-                yield Strokes(line[None], theme.faint, 2)
+                yield Strokes(line[None], theme.faint, _LINE)
             elif kind == "pupil":
                 yield Fill(line, theme.ink)
             else:
@@ -102,6 +104,8 @@ class Scene:
 
     def _bands(self, pose: Pose) -> Iterator[Mark]:
         for name, widths in pose.bands.items():
+            if widths.max() < self.mm_per_unit * _LINE / 2:
+                continue  # The line would hide it.
             if len(widths) > 1:
                 inner, outer = band_edges(pose.shape[name], widths)
                 yield Fill(self.on_sheet(np.vstack([inner, outer[::-1]])), self.theme.band, 0.22)
@@ -122,23 +126,29 @@ class Scene:
 
     def _contact(self, pose: Pose) -> Iterator[Mark]:
         for name, touches in pose.contact.items():
+            points = self.on_sheet(pose.shape[name])
             runs = np.flatnonzero(np.diff(touches, prepend=False, append=False)).reshape(-1, 2)
             for first, stop in runs:
-                line = self.on_sheet(pose.shape[name][np.r_[first, first:stop]])[None]
-                yield Strokes(line, palette.ON_PAPER.ink, 11)
-                yield Strokes(line, self.theme.contact, 7)
+                # Each end reaches halfway to the next point, so that one point shows too.
+                line = points[np.arange(first - 1, stop + 1).clip(0, len(points) - 1)]
+                line[[0, -1]] = (line[[0, -1]] + line[[1, -2]]) / 2
+                yield Strokes(line[None], palette.ON_PAPER.ink, 12)
+                yield Strokes(line[None], self.theme.contact, 8)
 
     def _coils(self, pose: Pose) -> Iterator[Mark]:
         theme = self.theme
         for trail in pose.trails.values():
             line = self.on_sheet(trail)[None]
-            yield Strokes(line, theme.coil, 1)
-            yield Strokes(line[:, len(trail) // 2 :], theme.coil, 2)
+            yield Strokes(line, theme.coil, 1.5)
+            yield Strokes(line[:, len(trail) // 2 :], theme.coil, _LINE)
         for name, coil in pose.coils.items():
             x, y = centre = self.on_sheet(coil[0])
             yield Disc(centre, theme.ground, 7.5)
             yield Disc(centre, theme.coil, 5.5)
-            yield Text(_label(name), theme.ink, x, y + 22, 12, "center")
+            # Labels stand clear of the outline: before the face, or inside the tongue.
+            ahead = np.sign(self._scale[0]) * 20
+            right, down = (ahead, 4) if usual_role(name) in ("lip", "jaw") else (0, 23)
+            yield Text(_label(name), theme.ink, x + right, y + down, 12, "center")
 
     def _captions(self, pose: Pose) -> Iterator[Mark]:
         """The phone stands before the lips, and the rest under the chin and behind the head."""
@@ -150,28 +160,23 @@ class Scene:
             yield Text(phone, ink, x, 70, min(60, 190 / len(phone)), front)
         notes = ["generic"] * self._model.generic + ["tracking lost"] * pose.lost
         for row, note in enumerate(notes):
-            yield Text(note, ink, SHEET - x, 34 + 26 * row, 20, back)
+            yield Text(note, ink, SHEET - x, 56 + 26 * row, 20, back)
         if pose.time is not None:
-            yield Text(f"{pose.time:.2f} s", ink, SHEET - x, SHEET - _BORDER, 14, back)
-        key = [("10 mm", np.array([[0, 10 / self.mm_per_unit]]))]
-        if pose.inferred or self._drawing.supplied:
-            key.append(("inferred", key[0][1][0, 1] * np.array([[0, 0.2], [0.4, 0.6], [0.8, 1]])))
-        for row, (words, spans) in enumerate(key):
-            y = SHEET - _BORDER - 20 * row
-            yield Strokes(np.dstack([x + inwards * spans, np.full(spans.shape, y - 4)]), ink, 2)
-            yield Text(words, ink, x + inwards * (spans.max() + 8), y, 13, front)
+            yield Text(f"{pose.time:.2f} s", ink, SHEET - x, 28, 14, back)
+        key = {"10 mm": [(0, 1)]}
+        if pose.inferred:
+            key["inferred"] = [(0, 0.2), (0.4, 0.6), (0.8, 1)]
+        length = inwards * 10 / self.mm_per_unit
+        for row, (words, spans) in enumerate(key.items()):
+            y, ends = SHEET - _BORDER - 20 * row, x + length * np.array(spans)
+            yield Strokes(np.dstack([ends, np.full(ends.shape, y - 4)]), ink, _LINE)
+            yield Text(words, ink, x + length + 8 * inwards, y, 13, front)
 
 
 def _dashes(line: Floats) -> Floats:
     """Cut a line by its points, so that the dashes move with the flesh and do not crawl."""
-    starts = np.arange(0, len(line) - 1, 3)
-    return np.stack(
-        [
-            line[starts],
-            line[starts + 1] * 0.75 + line[np.minimum(starts + 2, len(line) - 1)] * 0.25,
-        ],
-        axis=1,
-    )
+    starts, ends = line[:-1:3], line[1::3]
+    return np.stack([starts, ends + (ends - starts) / 4], axis=1)
 
 
 def _label(text: str) -> str:

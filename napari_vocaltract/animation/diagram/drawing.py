@@ -37,20 +37,18 @@ class Drawing:
     threads: Thread
     corners: Floats
     """The lowest and the highest x and y that must be in view."""
-    supplied: frozenset[str] = frozenset()
-    """The structures that come from the stock head."""
 
     @classmethod
     def of(cls, parts: list[Part], in_view: Floats, model: ShapeModel) -> "Drawing":
         ends = np.cumsum([len(part.thread) for part in parts], dtype=int)
+        threads = [np.empty((0, len(model.mean) + 2)), *(part.thread for part in parts)]
         return cls(
             tuple(
                 (kind, slice(end - len(thread), end), name)
                 for (kind, thread, name), end in zip(parts, ends, strict=True)
             ),
-            np.vstack([np.empty((0, len(model.mean) + 2)), *(part.thread for part in parts)]),
+            np.vstack(threads, dtype=np.float32),
             np.array([in_view.min(axis=0), in_view.max(axis=0)]),
-            frozenset(part.structure for part in parts) - {"", *model.names},
         )
 
     def places(self, points: Floats) -> Floats:
@@ -83,16 +81,20 @@ def diagram(model: ShapeModel) -> Drawing:
     parts = [
         *_lower_face(head, lower_tooth),
         *_tongue(head),
-        *_upper_jaw(head),
-        *_skull(head),
+        *_upper_face(head),
         *eye,
         *_organ("tooth", lower_tooth, "lower_incisor"),
         *_organ("tooth", upper_tooth, "upper_incisor"),
     ]
+    stock = {part.structure for part in parts} - head.traced
+    parts = [
+        part._replace(kind="sketch") if part.kind == "edge" and part.structure in stock else part
+        for part in parts
+    ]
     drawn = {part.structure for part in parts}
     parts += [Part("edge", head.curves[name], name) for name in sorted(head.traced - drawn)]
     body = head.at(np.vstack([head.curves[name] for name in head.curves if name != "neck"]))
-    face = head.at(head.stock("42,36 0,76", "nose_base"))
+    face = head.at(head.stock("42,36 0,78", "nose_base"))
     return Drawing.of(parts, np.vstack([body, body - [14, 10], face]), model)
 
 
@@ -121,7 +123,7 @@ def _lip(head: Head, name: str, up: float) -> Part:
     curve = head.curves[name]
     heights = up * head.at(curve)[:, 1]
     first, last = np.flatnonzero(heights > heights.max() - _LIP_MM)[[0, -1]]
-    inside = shifted((curve[first] + curve[last]) / 2, [-1, -2 * up])
+    inside = shifted((curve[first] + curve[last]) / 2, [0, -2 * up])
     return Part(
         "lip", np.vstack([curve[first:last], rounded(curve[last], inside, curve[first])]), name
     )
@@ -131,8 +133,8 @@ def _teeth(head: Head) -> tuple[Thread, Thread]:
     upper = head.still(head.stock("0,0", "gum", "upper_lip"))
     jaw = head.curves["chin"].mean(axis=0)
     lower = head.still(head.stock("-5,-7", "lower_lip")) + jaw - head.still(jaw)
-    upper = shifted(upper, head.offsets("-4,15 -6.5,8 -3,3 -1,-1 1.5,0 1,8 -2,15 -4,15"))
-    lower = shifted(lower, head.offsets("-5,-15 -1,-10 1.5,-3 1,1 -1.5,0 -6,-8 -7,-15 -5,-15"))
+    upper = shifted(upper, head.offsets("-3,12 -6,9 -3.5,4 -1.5,0.5 1.5,0.5 1.5,7 0,12 -3,12"))
+    lower = shifted(lower, head.offsets("-4,-12 -0.5,-11 1,-6 1,0 -2,0 -4,-4 -7,-10 -4,-12"))
     return (
         head.curves.get("upper_incisor", splined(rounded(upper), head.mean)),
         head.curves.get("lower_incisor", splined(rounded(lower), head.mean)),
@@ -140,50 +142,50 @@ def _teeth(head: Head) -> tuple[Thread, Thread]:
 
 
 def _eye(head: Head) -> list[Part]:
-    centre = head.still(head.stock("-6,65", "nose_base"))
+    centre = head.still(head.stock("-3,62", "nose_base"))
     turn = np.linspace(0, 2 * np.pi, 24)
-    pupil = shifted(centre, np.column_stack([1.9 * np.cos(turn), 2.5 * np.sin(turn)]))
-    brow = rounded(shifted(centre, head.offsets("6,6 0,9 -7,6.5")))
-    return [Part("pupil", pupil), Part("sketch", brow)]
-
-
-def _skull(head: Head) -> list[Part]:
-    """The forehead and nose, the roof of the nasal cavity, and the back of the throat."""
-    wall = head.curves["pharynx_wall"]
-    level = head.at(head.landmarks["palate_end"])[1] + 4
-    wall = wall[min(int((head.at(wall)[:, 1] < level).argmax()), len(wall) - 2) :]
-    top = head.fixed(np.array([head.at(wall[0])[0], level + 9]))
-    brow = head.still(head.stock("2,150 12,100 15,78 9,66 22,50 38,35 33,27 25,28", "nose_base"))
-    cavity = head.still(head.stock("19,33 6,44 -20,49 -45,45 -62,42", "nose_base", "vault"))
-    face = rounded(brow, cavity, top, wall[0])
-    throat = np.vstack([wall[-1], _beyond(head, wall[-1], -0.05, -1)])
-    behind = [_beyond(head, throat[-1], -1, 0), _beyond(head, brow[0], -2, 0)]
+    ring = np.column_stack([np.cos(turn), np.sin(turn)])
     return [
-        Part("skin", np.vstack([face, wall, throat, *behind])),
-        Part("sketch", face),
-        Part("sketch", throat),
-        Part("edge", wall, "pharynx_wall"),
+        Part("pupil", shifted(centre, ring * [2.4, 3.2])),
+        Part("tooth", shifted(centre, ring * 0.7 + [0.8, 1.2])),
+        Part("sketch", rounded(shifted(centre, head.offsets("6,7 0,10.5 -7,7")))),
     ]
 
 
-def _upper_jaw(head: Head) -> list[Part]:
-    """The upper lip and the palates, with the floor of the nasal cavity over them."""
-    lip, palate, velum = (head.curves[name] for name in ("upper_lip", "hard_palate", "velum"))
-    back = velum[-1:]
-    if not head.is_looped(velum):
-        tip = shifted(velum[-1], 3 * head.at(velum[-1] - velum[-2]))
-        back = rounded(velum[-1], tip, _thickened(head, velum, _VELUM_MM))
-    floor = head.still(head.stock("-38,33 -15,33 6,33 15,29", "nose_base", "vault"))
-    floor = rounded(back[-1], floor, lip[0])
+def _velum_back(head: Head) -> Thread:
+    """Return the velum's nasal side if it was not traced, and else its last place."""
+    velum = head.curves["velum"]
+    if head.is_looped(velum):
+        return velum[-1:]
+    tip = shifted(velum[-1], 3 * head.at(velum[-1] - velum[-2]))
+    return rounded(velum[-1], tip, _thickened(head, velum, _VELUM_MM))
+
+
+def _upper_face(head: Head) -> list[Part]:
+    """The forehead, nose and upper lip, the palates, the nasal cavity and the throat's back."""
+    names = "upper_lip", "hard_palate", "velum", "pharynx_wall"
+    lip, palate, velum, wall = (head.curves[name] for name in names)
+    brow = head.still(head.stock("-2,150 13,100 16,76 11,63 21,50 35,35 29,26 19,27", "nose_base"))
+    face = rounded(brow, lip[0])
+    nostril = rounded(head.still(head.stock("24,32 20,33.5 16,31.5", "nose_base")))
+    level = head.at(head.landmarks["palate_end"])[1] + 4
+    wall = wall[min(int((head.at(wall)[:, 1] < level).argmax()), len(wall) - 2) :]
+    top = head.fixed(np.array([head.at(wall[0])[0], level + 10]))
+    nasal = head.stock("-38,33 -15,33 9,32 11,40 -8,48 -35,48 -60,43", "nose_base", "vault")
+    back = _velum_back(head)
+    cavity = rounded(back[-1], head.still(nasal), top, wall[0])
+    throat = np.vstack([wall[-1], _beyond(head, wall[-1], -0.05, -1)])
+    behind = [_beyond(head, throat[-1], -1, 0), _beyond(head, brow[0], -2, 0)]
     bone = rounded(palate[-1], _thickened(head, palate, (_BONE_MM,)), palate[0])
     return [
-        Part("skin", np.vstack([lip, palate, velum[0], floor])),
+        Part("skin", np.vstack([face, lip, palate, velum, back, cavity, wall, throat, *behind])),
         Part("bone", np.vstack([palate, bone]), "hard_palate"),
         Part("soft", np.vstack([velum, back]), "velum"),
         _lip(head, "upper_lip", -1),
-        Part("sketch", np.vstack([back, floor])),
+        *(Part("sketch", line) for line in (face, nostril, np.vstack([back, cavity]), throat)),
         Part("sketch", np.vstack([lip[-1], palate[0]])),
-        *_edges(head, "upper_lip", "hard_palate", "velum"),
+        Part("edge", wall, "pharynx_wall"),
+        *_edges(head, *names[:3]),
     ]
 
 
@@ -193,8 +195,9 @@ def _lower_face(head: Head, tooth: Thread) -> list[Part]:
     edge = tooth[head.at(tooth)[:, 1].argmax()]
     gum = rounded(lip[-1], shifted(edge, head.offsets("-1,-9 -8,-7 -11,-14")), tongue[0])
     larynx = head.curves.get("epiglottis", tongue)[-1]
-    wall_x, (_, low) = head.at(head.curves["pharynx_wall"][-1])[0], head.at(larynx)
-    windpipe = head.fixed(np.array([[wall_x + 13, low - 9], [wall_x + 12, low - 25]]))
+    wall_x, (x, y) = head.at(head.curves["pharynx_wall"][-1])[0], head.at(larynx)
+    width = np.clip(x - wall_x - 2, 12, 20)
+    windpipe = head.fixed(np.array([[wall_x + width, y - 9], [wall_x + width - 2, y - 25]]))
     throat = rounded(larynx, windpipe, _beyond(head, windpipe[-1], -0.05, -1))
     if "neck" in head.curves:
         neck = head.curves["neck"][-1:]

@@ -24,12 +24,13 @@ _LANDMARKS = {
 _CURVES = {
     "upper_lip": "16,25 15,17 19,8 16,1 8,-1 3,4 2,12",
     "lower_lip": "2,-27 7,-23 14,-16 12,-8 4,-6 -1,-11 -3,-18",
-    "hard_palate": "-7,8 -15,11 -23,22 -38,26 -52,23",
+    "hard_palate": "-7,8 -15,11 -23,20 -38,24 -52,23",
     "velum": "-52,23 -62,22 -69,14 -74,7",
     "pharynx_wall": "-79,25 -81,-10 -84,-55",
     "chin": "2,-27 2,-35 3,-46 -7,-55 -30,-54",
 }
 _SKULL = ("nose_base", "crease", "gum", "palate_end", "uvula", "root")
+_UNDER_TONGUE_MM = 12.0
 _LOOPED = 0.6
 """A velum with its ends closer than this share of its length was traced on both sides."""
 
@@ -48,11 +49,9 @@ class Head:
         self.traced = frozenset(self.curves)
         self.landmarks = self._find_landmarks()
         self._turn = self._fit_stock()
-        for name in _CURVES.keys() - self.traced:
-            near = ("crease",) if name == "chin" and "lower_lip" in self.traced else self.landmarks
-            stock = self.stock(_CURVES[name], *near)
-            thread = stock if name == "chin" else self.still(stock)
-            self.curves[name] = splined(rounded(thread), self.mean)
+        for name in [name for name in _CURVES if name not in self.traced]:
+            stock = self._stock_chin() if name == "chin" else self._stock_curve(name)
+            self.curves[name] = splined(rounded(stock), self.mean)
         self.landmarks = self._find_landmarks()
 
     def at(self, thread: Thread) -> Floats:
@@ -82,6 +81,16 @@ class Head:
     def is_looped(self, velum: Thread) -> bool:
         reach = np.hypot(*(self.at(velum) - self.at(velum[0])).T)
         return bool(reach[-1] < _LOOPED * reach.max())
+
+    def _stock_curve(self, name: str) -> Thread:
+        return self.still(self.stock(_CURVES[name], *self.landmarks.keys() - {"floor"}))
+
+    def _stock_chin(self) -> Thread:
+        """Return a chin that hangs from the lower lip, deep enough to hold the tongue."""
+        steps = self.offsets(_CURVES["chin"])
+        chin = shifted(self.curves["lower_lip"][0], steps - steps[0])
+        lack = self.at(chin[-1])[1] + _UNDER_TONGUE_MM - self.at(self.curves["tongue"])[:, 1].min()
+        return shifted(chin, np.linspace([0, 0], [0, -max(lack, 0)], len(chin)))
 
     def _forwards(self, name: str, thread: Thread) -> Thread:
         heading = STRUCTURES[name].heading if name in STRUCTURES else None

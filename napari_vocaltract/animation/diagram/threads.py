@@ -20,7 +20,7 @@ _MOST_PLACES = 400
 
 def places(thread: Thread, points: Floats) -> Floats:
     """Return where a thread lies when the model has these points."""
-    return thread @ np.vstack([points, np.eye(2)])
+    return thread @ np.vstack([points, np.eye(2)], dtype=thread.dtype)
 
 
 def shifted(thread: Thread, millimetres: ArrayLike) -> Thread:
