@@ -33,35 +33,21 @@ def loosened(model: ShapeModel) -> ShapeModel:
     curves = {name: points for name, points in model.shape().items() if len(points) > 1}
     owners = np.repeat(model.names, model.counts)
     kept = np.isin(owners, list(curves))
-    modes = (model.components * np.sqrt(model.variances)[:, None, None])[:_STOCK_MODES, kept]
+    modes = _modes(model)[:_STOCK_MODES, kept]
     along = arc_lengths(curves["tongue"])[:, None]
     powers, bends = np.linalg.eigh(_nearness(along, along, _FREEDOM_REACH_MM))
     bends = _FREEDOM_MM * (bends[:, -_FREE_MODES:] * np.sqrt(powers[-_FREE_MODES:])).T
     free = np.zeros((_FREE_MODES, *modes.shape[1:]))
     free[:, owners[kept] == "tongue"] = bends[..., None] * normals(curves["tongue"])
-    rows = np.concatenate([modes, free]).reshape(len(modes) + _FREE_MODES, -1)
-    _, spreads, components = np.linalg.svd(rows, full_matrices=False)
-    return ShapeModel(
-        tuple(curves),
-        tuple(map(len, curves.values())),
-        model.mean[kept],
-        components.reshape(len(rows), -1, 2),
-        spreads**2,
-        float(spreads @ spreads),
-        model.shapes,
-        generic=True,
-    )
+    counts = tuple(map(len, curves.values()))
+    return _generic(tuple(curves), counts, model.mean[kept], np.vstack([modes, free]), model.shapes)
 
 
-def scaled(model: ShapeModel, size: float) -> ShapeModel:
-    """Enlarge a model about the middle of its tongue, which so stays where it is."""
+def stretched(model: ShapeModel, factors: Floats) -> ShapeModel:
+    """Enlarge a model along x and y about the middle of its tongue, which so stays where it is."""
     centre = model.shape()["tongue"].mean(axis=0)
-    return replace(
-        model,
-        mean=centre + size * (model.mean - centre),
-        variances=size**2 * model.variances,
-        total_variance=size**2 * model.total_variance,
-    )
+    mean = centre + factors * (model.mean - centre)
+    return _generic(model.names, model.counts, mean, factors * _modes(model), model.shapes)
 
 
 def warped(model: ShapeModel, places: Floats, moves: Floats) -> ShapeModel:
@@ -72,9 +58,22 @@ def warped(model: ShapeModel, places: Floats, moves: Floats) -> ShapeModel:
 
 
 def with_usual_tongue(model: ShapeModel, weights: Floats) -> ShapeModel:
-    """Make the tongue of these weights the mean one, and leave the other structures alone."""
-    is_tongue = np.repeat(model.names, model.counts)[:, None] == "tongue"
+    """Make the tongue and epiglottis of these weights the mean ones, and leave the rest alone."""
+    is_tongue = np.isin(np.repeat(model.names, model.counts), ["tongue", "epiglottis"])[:, None]
     return replace(model, mean=np.where(is_tongue, model.points(weights), model.mean))
+
+
+def _modes(model: ShapeModel) -> Floats:
+    return model.points(np.eye(len(model.variances))) - model.mean
+
+
+def _generic(
+    names: tuple[str, ...], counts: tuple[int, ...], mean: Floats, modes: Floats, shapes: int
+) -> ShapeModel:
+    """Return the model whose principal components vary as these modes do together."""
+    _, spreads, axes = np.linalg.svd(modes.reshape(len(modes), -1), full_matrices=False)
+    components, total = axes.reshape(modes.shape), float(spreads @ spreads)
+    return ShapeModel(names, counts, mean, components, spreads**2, total, shapes, generic=True)
 
 
 def _nearness(first: Floats, second: Floats, reach: float) -> Floats:

@@ -111,7 +111,7 @@ def live_from_files(
 
 def live_from_study(study: Study, scan: ScanEntry, source: str | Path | None = None) -> Live:
     """Learn the speaker from a scan and its session, and open `source`, by default that scan."""
-    facing, model = scan.calibration().facing, ultrasound_model(study, scan)
+    facing, model = scan.calibration().facing, ultrasound_model(study, scan, refit=False)
     tracker, placement = _tongue_tracker(scan_job(study, scan)), scan_placement(study, scan, model)
     return Live(tracker, facing, model, placement, scan.path if source is None else source)
 

@@ -21,8 +21,8 @@ from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.palate import stored_palate
+from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
 from napari_vocaltract.project.results import contours_in_millimetres, current_model, stored_model
-from napari_vocaltract.project.sample import REFERENCE_SCAN, sample_folder
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.tracing.confidence import error_of
@@ -71,14 +71,18 @@ def animate_contours(
     return replace(animation, remarks=(GENERIC_NOTE,) * model.generic + animation.remarks)
 
 
-def ultrasound_model(study: Study, scan: ScanEntry) -> ShapeModel:
-    """Return the model of the study's MRI tracings or else a generic one for the scan's session."""
+def ultrasound_model(study: Study, scan: ScanEntry, refit: bool = True) -> ShapeModel:
+    """Return the model of the study's MRI tracings or else a generic one for the scan's session.
+
+    Without `refit` the study is not changed: its model serves as it is, if it has been built.
+    """
     pictures = [p for p in study.traced_pictures() if p.scan.modality != "ultrasound"]
     with_palate = (p for p in pictures if {TONGUE, PALATE} <= study.tracings(p.site).keys())
-    if next(with_palate, None) and next(with_palate, None):
-        return current_model(study).model
+    has_mri = next(with_palate, None) and next(with_palate, None)
+    if has_mri and (fitted := current_model(study) if refit else stored_model(study)):
+        return fitted.model
     with blaming(scan.path):
-        return generic_tract(*_session_sample(study, scan))
+        return generic_tract(*session_sample(study, scan))
 
 
 def stored_scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid | None:
@@ -91,7 +95,7 @@ def scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid:
     """Return the user's movement from a scan's session to the model, or else find one."""
     with blaming(scan.path):
         stored = stored_scan_placement(study, scan, model)
-        return stored or contour_placement(model, *_session_sample(study, scan))
+        return stored or contour_placement(model, *session_sample(study, scan))
 
 
 def place_scan(study: Study, scan: ScanEntry, model: ShapeModel, movement: Rigid | None) -> None:
@@ -109,6 +113,7 @@ def animate_scan(
     progress: Progress = unreported,
     *,
     model: ShapeModel | None = None,
+    placement: Rigid | None = None,
 ) -> Animation:
     """Drive the scan's model with its tongues, one sample a frame. Untraced frames are lost."""
     with blaming(scan.path):
@@ -117,7 +122,7 @@ def animate_scan(
             raise VocalTractError("has no frame times, so it cannot be animated")
         contours = replace(study.contours(scan), times=dict(enumerate(times.tolist())))
         model = model or ultrasound_model(study, scan)
-        placement = scan_placement(study, scan, model)
+        placement = placement or scan_placement(study, scan, model)
         return animate_contours(model, contours, placement, progress=progress)
 
 
@@ -153,7 +158,7 @@ def _evidence(contours: Contours, palate: Floats | None) -> Evidence:
     return Evidence.of(list(_sightings(contours, frames)), palate)
 
 
-def _session_sample(study: Study, scan: ScanEntry) -> tuple[Contours, Floats | None]:
+def session_sample(study: Study, scan: ScanEntry) -> tuple[Contours, Floats | None]:
     """Return tongues from all over a session, and its palate if that is from a swallow.
 
     A palate from speech is the tongues' own envelope, and says nothing that they do not.

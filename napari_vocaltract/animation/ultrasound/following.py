@@ -14,9 +14,11 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported
 
-_MEMORY_SECONDS = 0.15
+_MEMORY_SECONDS = 0.1
 _MOST_ROUNDS = 6
 _SETTLED_MM = 0.3
+_WILDEST = 9.0
+"""No posture lies more standard deviations from the mean, however wrong the placement."""
 _DOUBT_STEP = 0.2
 _FAR_MM = 2.0
 
@@ -65,6 +67,7 @@ class Follower:
             variances = gaps.tolerant_variances() if attempt else gaps.variances
             self._filter = copy(predicted)
             self._filter.update(observation, mm + observation @ state, variances[0])
+            self._filter.state *= _WILDEST / max(np.linalg.norm(self._filter.state), _WILDEST)
             closed = observation @ (self._filter.state - state)
             if np.abs(closed).max() < _SETTLED_MM:
                 break

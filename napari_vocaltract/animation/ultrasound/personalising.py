@@ -1,33 +1,56 @@
 """Fitting a stock tract to one speaker's seen tongues and palate."""
 
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
+
 import numpy as np
 
 from napari_vocaltract.animation.ultrasound.placing import (
     MOST_FRAMES,
     Evidence,
     Pose,
-    find_pose,
+    check_facing,
+    check_size,
     refined,
+    searched,
 )
 from napari_vocaltract.animation.ultrasound.sighting import Sighting, nearest_across
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.generic import loosened, roof_of, scaled, warped, with_usual_tongue
+from napari_vocaltract.models.generic import loosened, roof_of, stretched, warped, with_usual_tongue
 from napari_vocaltract.models.pca import ShapeModel
 
-_SIZES = np.geomspace(0.65, 1.4, 13)
-"""From a small child to a large man, as shares of the stock tract."""
+_USUAL = np.log([1.1, 1.0])
+"""Real tracts are longer for their height than the stock one."""
+_SIZES = (0.8, 1.0, 1.2)
+_STEPS = (0.1, 0.06, 0.03)
+_WAYS = np.array([(1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1)])
+_FLATNESS_SPREAD = 0.06
 _SIZE_SPREAD = 0.15
 _SIZING_FRAMES = 20
+_MIRROR_DOUBT = 2
 _ROUNDS = 2
 _STOCK_FRAMES = 2
 """The stock's mean tongue counts as this many of the speaker's."""
 _STRAY_QUANTILE = 0.98
 
 
+class _Fit(NamedTuple):
+    logs: Floats
+    """The logarithms of its length and height, as shares of the stock tract's."""
+    model: ShapeModel
+    pose: Pose
+
+
 def personalised(stock: ShapeModel, evidence: Evidence) -> ShapeModel:
     """Return the stock tract, still upright, at the speaker's size and with their shape."""
-    model, pose = _sized(loosened(stock), evidence)
+    check_size(stock, evidence)
+    loose = loosened(stock)
+    model, pose = _sized(loose, evidence)
+    # Another person's tongue, with no palate to hold it, can fit about as well either way round.
+    doubt = _MIRROR_DOUBT if evidence.palate is None else 1
+    check_facing(pose, _sized(loose, evidence.mirrored())[1], doubt)
     for _ in range(_ROUNDS):
         model = warped(model, *_roof_moves(model, evidence, pose.movement))
         pose = refined(model, evidence, pose.movement)
@@ -37,13 +60,25 @@ def personalised(stock: ShapeModel, evidence: Evidence) -> ShapeModel:
 
 
 def _sized(model: ShapeModel, evidence: Evidence) -> tuple[ShapeModel, Pose]:
-    movement = find_pose(model, evidence).movement
-    fits = []
-    for size in _SIZES:
-        sized = scaled(model, size)
-        pose = refined(sized, evidence, movement, _SIZING_FRAMES)
-        fits.append((pose.cost + (np.log(size) / _SIZE_SPREAD) ** 2, sized, pose))
-    return min(fits, key=lambda fit: fit[0])[1:]
+    """Search every tilt at a few sizes, and then close in on the best length and height."""
+
+    def fit(logs: Floats, start: Pose | None = None) -> _Fit:
+        sized = stretched(model, np.exp(logs))
+        pose = (
+            refined(sized, evidence, start.movement, _SIZING_FRAMES)
+            if start
+            else searched(sized, evidence, _SIZING_FRAMES)
+        )
+        size, flatness = (logs - _USUAL).mean(), -np.diff(logs - _USUAL)[0]
+        oddness = (size / _SIZE_SPREAD) ** 2 + (flatness / _FLATNESS_SPREAD) ** 2
+        return _Fit(logs, sized, replace(pose, cost=pose.cost + oddness))
+
+    cost = attrgetter("pose.cost")
+    best = min((fit(_USUAL + np.log(size)) for size in _SIZES), key=cost)
+    for step in _STEPS:
+        near = [fit(best.logs + step * way, best.pose) for way in _WAYS]
+        best = min([best, *near], key=cost)
+    return best.model, best.pose
 
 
 def _roof_moves(model: ShapeModel, evidence: Evidence, movement: Rigid) -> tuple[Floats, Floats]:
@@ -57,6 +92,7 @@ def _roof_moves(model: ShapeModel, evidence: Evidence, movement: Rigid) -> tuple
         return palate - moves, moves
     tongues = Sighting.stacked(evidence.tongues, MOST_FRAMES).moved(movement).places
     roofs = np.broadcast_to(roof, (len(tongues), *roof.shape))
-    *_, directions, heights = nearest_across(tongues, roofs)
-    through = np.quantile(-heights, _STRAY_QUANTILE, axis=0).clip(0)
+    piece, share, directions, heights = nearest_across(tongues, roofs)
+    over = (piece + share > 0) & (piece + share < tongues.shape[1] - 1)
+    through = np.quantile(-heights * over, _STRAY_QUANTILE, axis=0).clip(0)
     return roof, directions.mean(axis=0) * through[:, None]

@@ -24,16 +24,15 @@ MOST_FRAMES = 60
 
 _TILTS = range(-60, 61, 20)
 _TILT_SPREAD = 35.0
-_SEARCH_FRAMES = 8
+_SEARCH_FRAMES = 12
 _ROUNDS = 15
 _SETTLED = 0.03
 _INDEPENDENT_FRAMES = 6
 """Speech differs from the model's postures in the same way throughout, so frames count as few."""
 _PALATE_POINTS = 16
-_PALATE_MM = 1.0
+_PALATE_MM = 0.7
 _HIGHEST_SHARE = 0.01
 _THROUGH_MM, _SHORT_MM = 1.0, 3.0
-_OUTLIER_SIGMAS = 2.5
 _LENGTH_SHARES = (0.25, 1.5)
 _MIRROR_ODDS = 15.0
 
@@ -76,10 +75,9 @@ def register_tongues(model: ShapeModel, contours: Shapes, palate: Floats | None 
 
 def find_pose(model: ShapeModel, evidence: Evidence) -> Pose:
     """Search all tilts, and refuse tongues of the wrong size or that face the wrong way."""
-    _check_size(model, evidence)
-    pose, mirrored = (_search(model, each) for each in (evidence, evidence.mirrored()))
-    if pose.cost - mirrored.cost > _MIRROR_ODDS:
-        raise VocalTractError("the tongues fit the model only when mirrored: check the facing")
+    check_size(model, evidence)
+    pose = searched(model, evidence)
+    check_facing(pose, searched(model, evidence.mirrored()))
     return pose
 
 
@@ -90,17 +88,16 @@ def refined(
     return _refined(Surface.of(model), roof_of(model), evidence, movement, frames)
 
 
-def _search(model: ShapeModel, evidence: Evidence) -> Pose:
+def searched(model: ShapeModel, evidence: Evidence, frames: int = MOST_FRAMES) -> Pose:
+    """Return the best pose from starts at every tilt."""
     surface, roof = Surface.of(model), roof_of(model)
     centre = Sighting.stacked(evidence.tongues, MOST_FRAMES).places.mean(axis=(0, 1))
     top = surface.mean[tip_index(surface.mean) :]
     shift = top[: 3 * len(top) // 4].mean(axis=0) - centre
-    rough = [
-        _refined(surface, roof, evidence, Rigid.about(centre, tilt, shift), _SEARCH_FRAMES)
-        for tilt in _TILTS
-    ]
+    starts = [Rigid.about(centre, tilt, shift) for tilt in _TILTS]
+    rough = [_refined(surface, roof, evidence, start, _SEARCH_FRAMES) for start in starts]
     best = min(rough, key=attrgetter("cost"))
-    return _refined(surface, roof, evidence, best.movement, MOST_FRAMES)
+    return _refined(surface, roof, evidence, best.movement, frames)
 
 
 def _refined(
@@ -123,10 +120,10 @@ def _refined(
         form = say * np.einsum("fgi,fgj->ij", terms, solved)
         cost = say * np.linalg.slogdet(spread)[1].sum()
         others = [np.array([[1, 0, 0, movement.degrees]]) / _TILT_SPREAD]
-        if roof is not None:
+        if roof is not None and evidence.palate is not None:
+            others.append(_on_roof(roof - centre, movement.apply(evidence.palate) - centre))
+        elif roof is not None:
             others.append(_contact(roof - centre, placed.places.reshape(-1, 2) - centre))
-            if evidence.palate is not None:
-                others.append(_on_roof(roof - centre, movement.apply(evidence.palate) - centre))
         form += np.vstack(others).T @ np.vstack(others)
         step = np.append(-np.linalg.lstsq(form[:3, :3], form[:3, 3])[0], 1)
         weights = np.einsum("fgw,fg->fw", rows, solved @ step)
@@ -150,7 +147,8 @@ def _against(roof: Floats, places: Floats) -> tuple[Floats, Floats]:
 
 def _on_roof(roof: Floats, palate: Floats) -> Floats:
     terms = _against(roof, palate)[0]
-    sigmas = np.hypot(_PALATE_MM, terms[:, 3:] / _OUTLIER_SIGMAS)
+    # Beyond its expected error a gap costs only in proportion, so strays pull little.
+    sigmas = np.sqrt(_PALATE_MM * np.hypot(_PALATE_MM, terms[:, 3:]))
     return terms / sigmas * np.sqrt(_PALATE_POINTS / len(palate))
 
 
@@ -163,7 +161,14 @@ def _contact(roof: Floats, places: Floats) -> Floats:
     return highest / sigmas / np.sqrt(max(len(highest), 1))
 
 
-def _check_size(model: ShapeModel, evidence: Evidence) -> None:
+def check_facing(pose: Pose, mirrored: Pose, doubt: float = 1) -> None:
+    """Refuse tongues that fit far better when mirrored. More `doubt` asks for a wider margin."""
+    if pose.cost - mirrored.cost > doubt * _MIRROR_ODDS:
+        raise VocalTractError("the tongues fit the tract far better mirrored: check the facing")
+
+
+def check_size(model: ShapeModel, evidence: Evidence) -> None:
+    """Refuse tongues that are too long or too short to be part of the model's."""
     tongue = Surface.of(model).mean
     whole = arc_lengths(tongue[tip_index(tongue) :])[-1]
     places = Sighting.stacked(evidence.tongues, MOST_FRAMES).places

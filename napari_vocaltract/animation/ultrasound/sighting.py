@@ -23,13 +23,13 @@ TRACING_MM = 0.5
 
 _POINTS = 20
 _SHORTEST_MM = 1e-3
-_UNMODELLED_MM = 0.7
+_UNMODELLED_MM = 0.4
 _INFERRED_MM = 3.0
 _SHARED_MM = 8.0
 """Points this near each other err together, and count as one."""
 _ARCH_SAY = 8.0
 _OPPOSED_MM = 8.0
-_HIDDEN_TIP_MM, _HIDDEN_TIP_SPREAD_MM = 4.0, 5.0
+_HIDDEN_TIP_MM, _HIDDEN_TIP_SPREAD_MM = 7.0, 8.0
 _OUTLIER_SIGMAS = 2.5
 
 

@@ -24,7 +24,8 @@ TIMEOUT_SECONDS = 5.0
 
 _SCHEMES = ("http", "https", "rtmp", "rtp", "rtsp", "srt", "tcp", "udp")
 _ADDRESS = re.compile(r"(?P<scheme>[a-z]{2,})://(?:.*@)?(?P<host>[^/?#]*)", re.IGNORECASE)
-_DEVICE = re.compile(r"/dev/(video\d+|v4l/.+)|[^./\\]+")
+_DEVICE = re.compile(r"/dev/(video\d+|v4l/.+)|[^/\\]+")
+_SUFFIX = re.compile(r"\.[a-z]\w*$", re.IGNORECASE)
 # Each system's capture format, and its spelling of a device's number and of its name.
 _CAPTURE = {
     "darwin": ("avfoundation", "{}:none", "{}:none"),
@@ -68,7 +69,7 @@ def open_stream(source: str | Path) -> Stream:
     if isinstance(source, str) and not (Path(source).is_file() or Path(source).is_dir()):
         if address := _ADDRESS.match(source):
             return _at_address(source, address["scheme"].lower(), address["host"])
-        if _DEVICE.fullmatch(source):
+        if _DEVICE.fullmatch(source) and not _SUFFIX.search(source):
             return _from_device(source)
     return Replay(open_scan(source))
 
