@@ -16,8 +16,8 @@ from napari_vocaltract.models.correspondence import stack_structure
 
 _POINTS = 200
 _LANDMARK_BLUR_MM = 0.7
-_HEIGHT_MM, _HEIGHT_DOUBT_MM = 1.0, 1.0
-_ALONG_DOUBT_MM, _STRETCH_DOUBT = 8.0, 0.3
+_HEIGHT_MM, _HEIGHT_DOUBT_MM, _HEIGHT_FLOOR_MM = 1.0, 1.0, 0.1
+_ALONG_DOUBT_MM, _STRETCH_DOUBT = 8.0, 0.6
 _FIRST_TONGUE_COIL_MM, _TONGUE_SPACING_MM = 10.0, 17.0
 _JAW_DOUBT_MM = 10.0
 # The gum in front of the lower incisor, from the centre of each structure that can carry it.
@@ -79,7 +79,8 @@ class Flesh:
         return np.array([place, follows, share, _HEIGHT_MM]), np.array(doubts)
 
     def height(self, numbers: Floats) -> float:
-        return max(float(numbers[3]), 0.0)
+        """A smooth floor at zero, on which the fit does not stall."""
+        return float(np.logaddexp(0, numbers[3] / _HEIGHT_FLOOR_MM) * _HEIGHT_FLOOR_MM)
 
     def sites(self, numbers: Floats, slips: Floats | float = 0) -> Sites:
         place, by_landmark, by_length, _ = numbers

@@ -17,7 +17,7 @@ def middles(recording: Recording) -> dict[str, NDArray[np.intp]]:
     found: dict[str, list[int]] = {}
     for start, stop, label in recording.phones if len(recording.times) else ():
         sample = recording.sample_at((start + stop) / 2)
-        if start <= recording.times[sample] <= stop:
+        if label.strip() and start <= recording.times[sample] <= stop:
             found.setdefault(phone_key(label), []).append(sample)
     return {label: np.array(samples) for label, samples in found.items()}
 

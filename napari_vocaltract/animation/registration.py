@@ -70,6 +70,8 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
     speech = summarise(session, driving_coils(model, pooled))
     modelled = model.observation(speech.names)[0].reshape(-1, 2)
     start, centre = first_placement(speech.mean, modelled), modelled.mean(axis=0)
+    if len(modelled) == 1:  # One coil says too little about a turn.
+        return start
     postures = _posture_cost(model, speech)
     roof = Roof(model.shape().get("hard_palate"), speech, pooled)
 
@@ -79,8 +81,6 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
     def cost(step: Floats) -> float:
         return postures(placement(step)) + np.square(roof.misfits(placement(step))).sum() / 2
 
-    if len(modelled) == 1:  # One coil says too little about a turn.
-        return start
     # The palate trace has many near fits, so it refines what the postures find.
     rough = minimize(lambda step: postures(placement(step)), np.zeros(3)).x
     return placement(minimize(cost, rough, options={"gtol": 1e-3}).x)

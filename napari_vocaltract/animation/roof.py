@@ -11,9 +11,10 @@ from napari_vocaltract.models.tongue.sample import thinned
 
 _PALATE_POINTS = 24
 _MOST_TRACE_POINTS = 400
-_TRACE_DOUBT_MM = 0.7
+_TRACE_DOUBT_MM, _TRACE_REACH_MM = 0.45, 3.0
 _INDEPENDENT_POINTS = 12
-_PASSING_DOUBT_MM = 1.0
+# Tracings are rough enough for a tongue in contact to seem a little through the palate.
+_PASSING_LEEWAY_MM, _PASSING_DOUBT_MM = 2.5, 0.5
 
 
 class Roof:
@@ -33,7 +34,8 @@ class Roof:
             return np.zeros(0)
         x, y = self._palate[np.argsort(self._palate[:, 0])].T
         coils = placement.apply(self._tongue)
-        through = np.maximum(coils[:, 1] - np.interp(coils[:, 0], x, y, y.max(), y.max()), 0)
+        roof = np.interp(coils[:, 0], x, y, y.max(), y.max()) + _PASSING_LEEWAY_MM
+        through = np.maximum(coils[:, 1] - roof, 0)
         passing = np.sqrt(np.square(through).sum() / max(len(through), 1)) / _PASSING_DOUBT_MM
         return np.append(self._trace_misfits(self._palate, placement), passing)
 
@@ -47,8 +49,8 @@ class Roof:
         # Palate that lies beyond a short trace must not pull the trace towards itself.
         beyond = np.maximum(trace[:, 0].min() - palate[:, 0], palate[:, 0] - trace[:, 0].max())
         covered = np.clip(1 - beyond / _TRACE_DOUBT_MM, 0, 1)
-        squares = np.maximum(np.square(gaps).sum(axis=1), 1e-12)
-        cauchy = 2 * np.log1p(squares) / squares
+        squares = np.maximum(np.square(palate - nearest).sum(axis=1) / _TRACE_REACH_MM**2, 1e-12)
+        cauchy = np.log1p(squares) / squares
         share = _INDEPENDENT_POINTS / _PALATE_POINTS
         misfits = gaps * np.sqrt(share * covered * cauchy)[:, None]
         # Leaving the trace altogether must not be a way to fit it.

@@ -37,12 +37,13 @@ def summarise(session: Sequence[Recording], names: Sequence[str]) -> Speech:
     """Sample the named coils, each of which some recording must have seen."""
     pooled = Recording.pooled(session)
     coils = np.stack([pooled.coils[name] for name in names], axis=1)
-    seen = np.isfinite(coils).all(axis=2)
+    seen = np.isfinite(coils.sum(axis=2))
     active = np.concatenate([speaking(each) & _moving(each, names) for each in session])
-    rows = thinned(np.flatnonzero(active & seen.any(axis=1)), _MOST_SAMPLES) if active.any() else []
+    usable = np.flatnonzero(active & seen.any(axis=1))
+    rows = thinned(usable, _MOST_SAMPLES) if len(usable) else usable
     for column in seen.T:
         if not column[rows].any():
-            rows = np.union1d(rows, thinned(np.flatnonzero(column), _MOST_SAMPLES)).astype(int)
+            rows = np.union1d(rows, thinned(np.flatnonzero(column), _MOST_SAMPLES))
     tokens = {label: thinned(at, _MOST_SAMPLES) for label, at in middles(pooled).items()}
     tokens = {label: kept for label, at in tokens.items() if len(kept := at[seen[at].any(axis=1)])}
     groups = [rows, *tokens.values()]
