@@ -64,11 +64,12 @@ class Painter:
                 cv2.fillPoly(picture, [self._fixed(outline)], colour, cv2.LINE_AA, _BITS)
             case Fill(outline, _, opacity):
                 corners = self._fixed(outline)
-                low, high = corners.min(axis=0) >> _BITS, (corners.max(axis=0) >> _BITS) + 2
-                cover = np.zeros((high - low)[::-1], np.uint8)
-                inside = corners - (low << _BITS)
-                cv2.fillPoly(cover, [inside], (round(255 * opacity),), cv2.LINE_AA, _BITS)
-                _tint(picture, cover, int(low[0]), int(low[1]), colour)
+                left, top = np.maximum(corners.min(axis=0) >> _BITS, 0)
+                right, bottom = np.maximum((corners.max(axis=0) >> _BITS) + 2, 0)
+                if (under := picture[top:bottom, left:right]).size:
+                    inside = corners - np.array([left, top], np.int32) * 2**_BITS
+                    filled = cv2.fillPoly(under.copy(), [inside], colour, cv2.LINE_AA, _BITS)
+                    under[:] = cv2.addWeighted(filled, opacity, under, 1 - opacity, 0)
             case Strokes(lines, _, width):
                 # OpenCV's smoothing adds about a pixel.
                 thickness = max(round(width * self._zoom - 1), 1)

@@ -163,7 +163,7 @@ class Scene:
             yield Text(note, ink, SHEET - x, 56 + 26 * row, 20, back)
         if pose.time is not None:
             yield Text(f"{pose.time:.2f} s", ink, SHEET - x, 28, 14, back)
-        key = {"10 mm": [(0, 1)]}
+        key = {"10 mm": [(0.0, 1.0)]}
         if pose.inferred:
             key["inferred"] = [(0, 0.2), (0.4, 0.6), (0.8, 1)]
         length = inwards * 10 / self.mm_per_unit
