@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QT_LIBRARIES := libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libdbus-1-3 \
 	libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
-	libxcb-image0 libxcb-render-util0 libxcb-randr0
+	libxcb-image0 libxcb-render-util0 libxcb-randr0 libpulse0 libva2 libva-drm2 libva-x11-2
 ON_A_SCREEN := $(if $(shell command -v apt-get),xvfb-run -a -s "-screen 0 1366x768x24")
 
 .PHONY: demo test benchmark screenshots test-environment

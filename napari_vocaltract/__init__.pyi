@@ -1,8 +1,12 @@
 from .animation.animate import animate
+from .animation.animate_tongue import animate_tongue
+from .animation.correspondences import propose_coil_points
+from .animation.evaluation import evaluate_filter
 from .animation.motion import Animation
+from .animation.pose import Look
 from .animation.reconstruction import Reconstruction, coil_envelope, fit_coils, reconstruct
 from .animation.recording import Recording
-from .animation.registration import register
+from .animation.registration import register, residual_vectors
 from .errors import FileError, VocalTractError
 from .geometry.calibration import Calibration
 from .geometry.curves import mean_sum_of_distances, resample
@@ -17,9 +21,11 @@ from .io.contours import read_contours, recordings_in, write_contours
 from .io.contours.landing import Correction
 from .io.figures import save_figure
 from .io.film import write_film
+from .io.filter_figure import filter_figure
 from .io.labels import read_labels, write_labels
 from .io.model_file import load_model, reference_model, save_model
 from .io.motion_table import write_animation, write_tongues
+from .io.painter import Painter
 from .io.recordings import (
     infer_setup,
     read_recording,
@@ -29,6 +35,8 @@ from .io.recordings import (
 )
 from .io.scans import Scan, find_probe_origin, find_scans, open_scan
 from .io.slices import cut_slice
+from .io.sound import sound_of
+from .io.still import write_still
 from .io.tongue_figures import reconstruction_figure, tongue_figure, tongue_report_figure
 from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
@@ -36,15 +44,18 @@ from .models.tongue.adaptation import adapt_tongue
 from .models.tongue.fitting import fit_tongue
 from .models.tongue.model import TongueModel, predict_tongues
 from .project.adding import add_files
+from .project.coil_points import propose_study_points
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
-from .project.exports import export
+from .project.exports import Filming, export
 from .project.importing import import_contours
+from .project.live import live_from_files, live_from_study
 from .project.palate import build_palate, palate_from, write_palate
+from .project.paths import sample_folder
 from .project.project import Project
 from .project.results import align_study, animate_study, fit_study, place_recording
 from .project.review import Quality, Reel, accept, mark_not_visible
-from .project.sample import create_sample_project, sample_folder
+from .project.sample import create_sample_project
 from .project.snapping import snap_contours
 from .project.study import Study
 from .project.study_tracking import track_study
@@ -60,6 +71,7 @@ from .project.tongues import (
 )
 from .project.tracing import Tracing
 from .project.tracking import frames_to_trace, track
+from .project.ultrasound import animate_contours, animate_scan, contour_placement, generic_tract
 from .tracing.snap import snap_curve
 
 __all__ = [
@@ -71,6 +83,9 @@ __all__ = [
     "Correction",
     "Decisions",
     "FileError",
+    "Filming",
+    "Look",
+    "Painter",
     "Project",
     "Quality",
     "Reconstruction",
@@ -92,15 +107,21 @@ __all__ = [
     "align_study",
     "alignment_residuals",
     "animate",
+    "animate_contours",
+    "animate_scan",
     "animate_study",
+    "animate_tongue",
     "audio_beside",
     "build_palate",
     "coil_envelope",
+    "contour_placement",
     "create_sample_project",
     "cut_slice",
     "estimate_palate",
+    "evaluate_filter",
     "evaluate_tongues",
     "export",
+    "filter_figure",
     "find_probe_origin",
     "find_scans",
     "fit_coils",
@@ -109,10 +130,13 @@ __all__ = [
     "fit_study_tongue",
     "fit_tongue",
     "frames_to_trace",
+    "generic_tract",
     "import_contours",
     "infer_setup",
     "labels_beside",
     "landmarks_in",
+    "live_from_files",
+    "live_from_study",
     "load_model",
     "mark_not_visible",
     "mean_sum_of_distances",
@@ -122,6 +146,8 @@ __all__ = [
     "palate_from",
     "place_recording",
     "predict_tongues",
+    "propose_coil_points",
+    "propose_study_points",
     "read_contours",
     "read_labels",
     "read_recording",
@@ -133,12 +159,14 @@ __all__ = [
     "reference_model",
     "register",
     "resample",
+    "residual_vectors",
     "sample_folder",
     "save_figure",
     "save_model",
     "snap_contours",
     "snap_curve",
     "snap_tracings",
+    "sound_of",
     "start_from",
     "study_tongue",
     "tongue_data",
@@ -156,5 +184,6 @@ __all__ = [
     "write_labels",
     "write_palate",
     "write_recording",
+    "write_still",
     "write_tongues",
 ]

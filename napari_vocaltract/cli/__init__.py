@@ -8,7 +8,7 @@ from importlib.metadata import version
 import typer
 from typer.main import get_group
 
-from napari_vocaltract.cli import chain, files, study, tongues, tracking, window
+from napari_vocaltract.cli import animating, chain, files, study, tongues, tracking, window
 from napari_vocaltract.cli.options import new_app
 from napari_vocaltract.errors import VocalTractError
 
@@ -30,9 +30,13 @@ chain.fit.command()(tongues.rbf)
 app.command()(tongues.predict)
 app.command()(tongues.adapt)
 app.command()(tongues.reconstruct)
-app.command()(chain.animate)
+app.command()(animating.coil_points)
+app.command()(animating.animate)
+app.command()(window.live)
 evaluate = new_app("Redraw the papers' figures on your own data.")
 evaluate.command("tongue")(tongues.evaluate)
+evaluate.command("tract")(animating.evaluate)
+study.app.command("coil-points")(animating.coil_points_in_study)
 app.add_typer(evaluate, name="evaluate")
 study.app.command("fit-tongue")(tongues.fit_in_study)
 study.app.command("adapt")(tongues.adapt_in_study)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from mimetypes import guess_type
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +10,13 @@ from typer import Argument, Option
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import options
-from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.files import at_offset, contours_in, in_pixels_of, with_millimetres
 from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted, listed
 
 if TYPE_CHECKING:
-    from napari_vocaltract.io.coil_options import CoilOptions
+    pass
 
 _LISTED = 6
 
@@ -107,48 +105,12 @@ def pca(
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.millimetres:
             raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
-        fitted = vt.fit_pca(contours.millimetres, guided=bool(guided), scans=contours.scans)
+        fitted = vt.fit_pca(
+            contours.millimetres, guided=bool(guided), scans=contours.scans, labels=contours.phones
+        )
     vt.save_model(output, fitted.model)
     tell(fitted.notes(contours.frame_title))
     print_model(fitted.model, [(contours.frame_title(f), *rest) for f, *rest in fitted.misfits])
-
-
-@with_coil_options
-def animate(
-    model_path: Annotated[Path, Argument(metavar="MODEL")],
-    ema: Annotated[Path, Argument(metavar="EMA")],
-    output: Annotated[Path, Option("--output", "-o", help="A table, or a film: .mp4 or .gif.")],
-    coil_options: "CoilOptions",
-    register: Annotated[
-        bool, Option(help="Find the recording's place in the model's coordinates first.")
-    ] = True,
-    shift: options.Shift = (0, 0),
-    rotate: options.Rotate = 0,
-    components: options.Components = None,
-    dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
-) -> None:
-    """Drive a model with a coil recording through the Kalman filter."""
-    from napari_vocaltract.animation.registration import adjusted
-    from napari_vocaltract.io.model_file import load_model_of
-
-    options.check_outputs([output], [model_path, ema])
-    is_film = (guess_type(output)[0] or "").startswith(("video/", "image/"))
-    model, recording = load_model_of(model_path, vt.ShapeModel), coil_options.read(ema, output)
-    with blaming(ema), progress_bar() as progress:
-        placement = vt.register(model, recording) if register else vt.Rigid()
-        animation = vt.animate(
-            model,
-            recording,
-            adjusted(placement, model, rotate, shift),
-            components=components,
-            dynamics=dynamics,
-            progress=progress,
-        )
-        if is_film:
-            vt.write_film(output, animation, progress=progress)
-        else:
-            vt.write_animation(output, animation, progress)
-    tell([*recording.doubts, *animation.notes()])
 
 
 def print_model(model: "vt.ShapeModel", misfits: Sequence[tuple]) -> None:

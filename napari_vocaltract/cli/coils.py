@@ -1,12 +1,11 @@
 """The options that say how to read a coil recording, shared by every command that takes one."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import BadParameter, Option
+
+from napari_vocaltract.cli.options import option_group
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
@@ -66,17 +65,4 @@ def _split(text: str | None) -> list[str] | None:
     return None if text is None else [word.strip() for word in text.split(",")]
 
 
-def with_coil_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the options above in place of the command's `coil_options` parameter."""
-    shared = inspect.signature(_from_options).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "coil_options"]
-
-    @wraps(command)
-    def run(**values: Any) -> None:
-        options = _from_options(**{name: values.pop(name) for name in shared})
-        command(**values, coil_options=options)
-
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_coil_options = option_group("coil_options", _from_options)

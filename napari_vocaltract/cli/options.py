@@ -1,9 +1,11 @@
 """Options and terminal output that several commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -22,6 +24,7 @@ def _checked_scale(mm_per_pixel: float | None) -> float | None:
     return None if mm_per_pixel is None else checked_scale(mm_per_pixel)
 
 
+Command = Callable[..., None]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 Scale = Annotated[
     float | None,
@@ -63,7 +66,7 @@ BY_HELP = (
     "points: reference points. palate-only: plain least squares on the palate."
 )
 Components = Annotated[
-    int | None, Option(min=1, help="The size of the filter's state. By default, every component.")
+    int | None, Option(min=1, help="The size of the filter's state. By default, chosen for you.")
 ]
 Shift = Annotated[
     tuple[float, float], Option(metavar="X Y", help="Move the placed coils forward and up, in mm.")
@@ -73,11 +76,31 @@ Guided = Annotated[
     bool | None, Option(help="Take out the jaw first, and then the tongue, lips and velum.")
 ]
 Dynamics = Literal["reverting", "identity"]
-DYNAMICS_HELP = "With no coils, the shape drifts back to the mean, or (identity) stays put."
+DYNAMICS_HELP = "reverting is learnt from the recording, and smoothed. identity is the paper's."
 
 
 def as_correction(given: Correction) -> "vt.Correction | None":
     return vt.Correction(abs(given[0]), given[1], given[2], given[0] < 0) if given else None
+
+
+def option_group(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """Make a decorator that shows Typer the options of `gather` in place of one parameter."""
+    shared = inspect.signature(gather).parameters
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            gathered = gather(**{option: values.pop(option) for option in shared})
+            command(**values, **{name: gathered})
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
 
 
 def new_app(summary: str) -> typer.Typer:

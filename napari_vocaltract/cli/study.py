@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -14,8 +14,10 @@ import napari_vocaltract as vt
 from napari_vocaltract.cli import options
 from napari_vocaltract.cli.chain import print_model
 from napari_vocaltract.cli.coils import with_coil_options
+from napari_vocaltract.cli.filming import FilmOptions, with_film_options
 from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
 from napari_vocaltract.errors import blaming
+from napari_vocaltract.products import Export
 from napari_vocaltract.wording import counted
 
 if TYPE_CHECKING:
@@ -197,6 +199,7 @@ def fit(
 def place(
     project: ProjectFile,
     recording: RecordingName = None,
+    scan: Annotated[str | None, Option(help="An ultrasound film, in place of a recording.")] = None,
     shift: options.Shift = (0, 0),
     rotate: options.Rotate = 0,
     components: options.Components = None,
@@ -207,51 +210,54 @@ def place(
     """Place a recording's session in the model, from the automatic guess, and set the filter."""
     from napari_vocaltract.animation.registration import adjusted
     from napari_vocaltract.project import results
+    from napari_vocaltract.project.scenes import place_scene, set_scene
 
     with opened_study(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
-        entry, model = study.recordings.named(recording), results.current_model(study)
-        guess = results.automatic_placement(study, entry, model)
-        vt.place_recording(study, entry, model, adjusted(guess, model.model, rotate, shift))
+        scene = set_scene(
+            study, study.scans.named(scan) if scan else study.recordings.named(recording)
+        )
+        place_scene(
+            study, scene.driver, adjusted(scene.guess, scene.animation.model, rotate, shift)
+        )
         results.set_filter_settings(study, results.FilterSettings(components, dynamics))
 
 
 @app.command()
+@with_film_options
 def export(
     project: ProjectFile,
-    what: Literal[
-        "tracings",
-        "aligned",
-        "model",
-        "film",
-        "animation",
-        "alignment-figure",
-        "model-figure",
-        "placement-figure",
-        "coils",
-        "palate",
-        "tongue-model",
-        "tongue-figure",
-        "tongue-report",
-        "tongues",
-    ],
+    what: Export,
     output: Output,
+    film_options: FilmOptions,
     recording: RecordingName = None,
     scan: Annotated[
-        str | None, Option(help="Only this scan's tracings, by its own frames.")
+        str | None, Option(help="Only this scan's tracings, or its ultrasound for the driver.")
     ] = None,
     contour_format: options.ContourFormat = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
     """Write a table, the model, a film or a figure. What is out of date is made afresh."""
+    from napari_vocaltract.project.scenes import set_scene
+
     with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         entry = study.recordings.named(recording) if recording else None
         only = study.scans.named(scan) if scan else None
-        tell(
-            vt.export(
-                study, what, output, entry, progress, scan=only, contour_format=contour_format
-            )
+        driver = entry or only
+        filming = film_options.for_animation(
+            lambda: set_scene(study, driver or study.recordings.named(None)).animation
         )
+        notes = vt.export(
+            study,
+            what,
+            output,
+            entry,
+            progress,
+            scan=only,
+            contour_format=contour_format,
+            filming=filming,
+        )
+    tell(notes)
 
 
 @app.command()

@@ -23,7 +23,6 @@ from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.wording import numbers_in
 
 if TYPE_CHECKING:
-    from napari_vocaltract.geometry.types import Floats
     from napari_vocaltract.io.coil_options import CoilOptions
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL")]
@@ -163,15 +162,13 @@ def reconstruct(
     figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
 ) -> None:
     """Write whole tongues from coils alone, under any palate that lies beside the recording."""
-    from napari_vocaltract.io.palate_file import read_palate_for
-    from napari_vocaltract.io.recordings import palate_beside
-
     _one_palate(palate_path, estimate_palate, no_palate)
-    palate_path = None if estimate_palate or no_palate else palate_path or palate_beside(ema)
     options.check_outputs([output], [ema, model_path, palate_path], figure)
-    model = _tongue_model(model_path)
-    recording, setup = coil_options.read_with_setup(ema, output)
-    palate: Floats | None = read_palate_for(palate_path, setup, ema.stem) if palate_path else None
+    model, recording = (
+        _tongue_model(model_path),
+        coil_options.read_whole(ema, output, palate=palate_path),
+    )
+    palate = None if no_palate else recording.palate
     with blaming(ema), progress_bar() as progress:
         found = vt.reconstruct(
             model,
@@ -185,8 +182,8 @@ def reconstruct(
         vt.write_tongues(output, found.times, found.tongues, progress)
     if figure:
         vt.save_figure(figure, vt.reconstruction_figure(found))
-    if palate_path:
-        tell([f"The palate is {palate_path}."])
+    if palate is not None and not (palate_path or estimate_palate):
+        tell(["The palate is the one beside the recording."])
     tell([*recording.doubts, *found.notes()])
 
 

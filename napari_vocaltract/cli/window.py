@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from napari_vocaltract.cli.options import Facing, Modality, Scale, progress_bar
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 
 if TYPE_CHECKING:
+    from napari_vocaltract.gui.panel import Panel
     from napari_vocaltract.project.opening import Opening
 
 
@@ -28,8 +30,7 @@ def open_window(
     for path in paths or ():
         if not path.exists():
             raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
-    if not _has_display():
-        raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
+    _require_display()
     from napari_vocaltract.io.sorting import by_kind
     from napari_vocaltract.project.opening import Opening, open_paths
 
@@ -42,7 +43,30 @@ def open_window(
         opening.study.scans.calibrate(
             *opening.scans, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
         )
-    _show(opening, [path for others in files.values() for path in others])
+    _show(
+        opening, lambda panel: panel.open_soon([path for each in files.values() for path in each])
+    )
+
+
+def live(
+    project: Annotated[Path, Argument(metavar="PROJECT")],
+    scan: Annotated[str, Argument(metavar="SCAN", help="A film of it with a few traced frames.")],
+    source: Annotated[
+        str, Option(help="A capture device, a stream's address or a file. By default, the film.")
+    ] = "",
+    speaker: Annotated[str | None, Option(help="Needed when the project has several.")] = None,
+) -> None:
+    """Open napari, and show the tract that live ultrasound drives beside its picture."""
+    _require_display()
+    from napari_vocaltract.project.opening import Opening
+    from napari_vocaltract.project.project import Project
+
+    opened = Project(project)
+    with blaming(project):
+        entry = (study := opened.study(speaker)).scans.named(scan)
+        if entry.modality != "ultrasound" or not study.is_traced(entry):
+            raise VocalTractError(f"{scan} is not an ultrasound film with traced frames")
+    _show(Opening(opened, study), lambda panel: panel.go_live(entry, source))
 
 
 def demo(
@@ -55,7 +79,7 @@ def demo(
         from napari_vocaltract.project.opening import open_paths
         from napari_vocaltract.project.sample import library_sample
 
-        _show(open_paths([library_sample()]), [])
+        _show(open_paths([library_sample()]))
         return
     from napari_vocaltract.project.sample import write_sample_results
 
@@ -71,10 +95,15 @@ def _has_display() -> bool:
     return sys.platform in ("win32", "darwin") or bool(named)
 
 
-def _show(opening: "Opening", others: list[Path]) -> None:
+def _require_display() -> None:
+    if not _has_display():
+        raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
+
+
+def _show(opening: "Opening", then: "Callable[[Panel], None]" = lambda panel: None) -> None:
     try:
         from napari_vocaltract.gui.plugin import run
     except ImportError as error:
         advice = "install the package's `qt` extra, or on Linux run `make demo`"
         raise VocalTractError(f"Qt did not load ({error}); {advice}") from error
-    run(opening, others)
+    run(opening, then)

@@ -11,7 +11,7 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import arc_lengths, densify, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
-from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines
+from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines, Painting
 from napari_vocaltract.io import palette
 from napari_vocaltract.io.palette import rgb
 
@@ -35,7 +35,7 @@ class Canvas:
         self.scan = Backdrop(viewer, "Scan", interpolation2d="linear")
         self.field = Lines(viewer, "Force field", 1.2, vector_style="arrow", opacity=0.7)
         self.ghosts = Lines(viewer, "Other contours", 1.0, opacity=0.6)
-        self.scatter = Dots(viewer, "Coil scatter", 3, border_width=0, opacity=0.6)
+        self.scatter = Dots(viewer, "Coil scatter", 4, border_width=0, opacity=0.8)
         self.palate = Lines(viewer, "Palate", 2.0, opacity=1)
         self.whiskers = Lines(viewer, "Expected error", 1.5, opacity=0.8)
         self.curves = Lines(viewer, "Contours", 2.0, opacity=1)
@@ -44,7 +44,9 @@ class Canvas:
         self.coils = Dots(
             viewer, "Coils", 16, face_color="transparent", border_color="white", border_width=0.12
         )
+        self.painting = Painting(viewer, "Display", interpolation2d="linear")
         self._drawings = [
+            self.painting,
             self.field,
             self.ghosts,
             self.scatter,
@@ -99,6 +101,14 @@ class Canvas:
         if is_new or not np.allclose(extent, self._extent):
             self._extent = extent
             self.look_at(np.array([(0, 0), picture.shape[::-1]]) - 0.5)
+
+    def show_painting(self, picture: Picture) -> None:
+        """Show a finished colour picture, and nothing else."""
+        if self.painting.draw(picture):
+            self.show_picture(None, None, None)
+            for overlay in self._drawings[1:]:
+                overlay.hide()
+            self.look_at(np.array([(0, 0), picture.shape[1::-1]]) - 0.5)
 
     def look_at(self, pixels: Floats, margin: float = 0.0) -> None:
         """Fit these places, and a share of their extent around them, into the viewer."""
@@ -189,6 +199,9 @@ class Canvas:
             self.ghosts.hide()
 
     def show_scatter(self, coils: Shape) -> None:
+        if not any(np.isfinite(xy).any() for xy in coils.values()):
+            self.scatter.hide()
+            return
         seen = {name: xy[~np.isnan(xy[:, 0])] for name, xy in coils.items()}
         shades = [rgb(palette.colour_of(name)) for name in seen]
         colours = np.repeat(shades, [len(xy) for xy in seen.values()], axis=0)

@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QWidget
 from napari_vocaltract.geometry.curves import densify
 from napari_vocaltract.io import palette
 from napari_vocaltract.io.contour_table import read_contour_table
-from napari_vocaltract.project.sample import sample_folder
+from napari_vocaltract.project.paths import sample_folder
 
 _SIDE = 120
 _LEAST_SHARE_SHOWN = 0.5

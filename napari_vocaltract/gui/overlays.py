@@ -109,6 +109,24 @@ class Backdrop(Overlay):
         return layer
 
 
+class Painting(Overlay):
+    """A colour picture that stands in for the scan and all that lies on it."""
+
+    def draw(self, picture: Picture) -> bool:
+        """Show a picture, and return whether it is the first of its size since it was hidden."""
+        was_blank = self._blank
+        if fresh := self._prepare(picture.shape):
+            self.layer.data = picture.copy()
+        self.layer.data[:] = picture
+        self._redraw()
+        return fresh or was_blank
+
+    def _create(self) -> Layer:
+        return Image(
+            np.zeros((2, 2, 3), np.uint8), rgb=True, units=(self._units,) * 2, **self._options
+        )
+
+
 class Lines(Overlay):
     """Line segments of a constant width on the screen."""
 

@@ -35,6 +35,7 @@ from napari_vocaltract.io.palette import VERMILION
 from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.project import Project
+from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Site
 
 _MIDDLE_BUTTON = 3
@@ -57,7 +58,7 @@ class Panel(QWidget):
         self._controls, self.header = controls, Header(desk)
         self.scans, self.trace = ScansStep(desk), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
-        self.export = ExportStep(desk, lambda: self.animate.entry)
+        self.export = ExportStep(desk, self.animate)
         self.track, self.tongue = TrackStep(desk, self.trace), TongueStep(desk)
         self.steps = [
             self.scans,
@@ -101,7 +102,9 @@ class Panel(QWidget):
 
         def work() -> None:
             decisions = Asking(self)
-            owner = self.animate.entry if self.step is self.animate else self.workspace.scan
+            owner = (
+                self.animate.drivers.driver if self.step is self.animate else self.workspace.scan
+            )
             with self._controls.busy("Opening…") as progress:
                 self.workspace.open([Path(path) for path in paths], owner, progress, decisions)
             if decisions.notes:
@@ -111,8 +114,15 @@ class Panel(QWidget):
 
     def open_soon(self, paths: Sequence[Path]) -> None:
         """Gather files that napari hands over one by one, so that they form one session."""
-        self._waiting += paths
-        self._open_later.start()
+        if paths:
+            self._waiting += paths
+            self._open_later.start()
+
+    def go_live(self, scan: ScanEntry, source: str) -> None:
+        self.animate.drivers.chosen = scan.id
+        self.animate.live.source.setText(source)
+        self.show_step(self.animate)
+        self.run(self.animate.live.toggle)
 
     def run(self, action: Action) -> None:
         """Do what the user asked for, and show any fault of theirs as one message."""
@@ -153,6 +163,7 @@ class Panel(QWidget):
 
     def _shut_down(self) -> None:
         self.timeline.stop()
+        self.step.leave()
         self.workspace.close()
         self.canvas.remove_layers()
         self._hooks.detach()
@@ -189,12 +200,17 @@ class Panel(QWidget):
         self.timeline.strip.hide()
         for step in self.steps:
             step.setVisible(step is self.step)
+            if step is not self.step:
+                step.leave()
         lines = (f"{name}: {key.help}" for name, key in self._keys(self.step).items())
         self._key_list.setText("\n".join([*self.step.gestures, *lines]))
         self.header.scan.setVisible(self.step.shows_each_scan)
         self.surface.setFocus()
         self.step.enter()
+        had_picture = self.canvas.has_picture
         self._refresh()
+        if self.canvas.has_picture and self.workspace.scans and not had_picture:
+            self._zoom_to_tract()
 
     def _refresh(self) -> None:
         with self._reporting():
@@ -227,12 +243,12 @@ class Panel(QWidget):
 
     def _opened(self, opening: Opening) -> None:
         if opening.recordings and not opening.scans:
-            self.animate.recordings.chosen = opening.recordings[0].id
+            self.animate.drivers.chosen = opening.recordings[0].id
             self.show_step(self.animate)
         elif opening.scans:
             self.show_step(self.scans)
         elif opening.project is not self._project and self.step is not self.tongue:
-            only_coils = self.animate.entry and not self.workspace.scans
+            only_coils = self.animate.drivers.entry and not self.workspace.scans
             ready = self.trace if self.scans.is_done() else self.scans
             self.show_step(self.animate if only_coils else ready)
         if opening.project and opening.project is not self._project:

@@ -22,7 +22,7 @@ def open_panel(viewer: napari.Viewer) -> "Panel":
     return getattr(panel, "__wrapped__", panel)
 
 
-def run(opening: "Opening", others: list[Path]) -> None:
+def run(opening: "Opening", then: "Callable[[Panel], None]") -> None:
     """Open a window with the panel, and return when it is closed."""
     from qtpy.QtCore import QSize
     from qtpy.QtWidgets import QApplication
@@ -34,8 +34,7 @@ def run(opening: "Opening", others: list[Path]) -> None:
     window.resize(roomy.boundedTo(window.screen().availableSize()))
     QApplication.processEvents()  # So that the picture is fitted to the viewer's final size.
     panel.workspace.adopt(opening)
-    if others:
-        panel.open_soon(others)
+    then(panel)
     napari.run()
 
 
@@ -50,7 +49,8 @@ def sample_study() -> LayerData:
     """Return the reference scan, which the whole sample study replaces if there is a window."""
     from napari_vocaltract.gui.scan_layer import scan_layer
     from napari_vocaltract.io.scans import open_scan
-    from napari_vocaltract.project.sample import REFERENCE_SCAN, library_sample, sample_folder
+    from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
+    from napari_vocaltract.project.sample import library_sample
 
     data, options, kind = scan_layer(
         open_scan(sample_folder() / "mri" / f"{REFERENCE_SCAN}.nii.gz")

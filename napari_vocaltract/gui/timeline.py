@@ -8,11 +8,14 @@ from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QSlider, QWidget
 
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.gui.player import Player
 from napari_vocaltract.gui.strip import QualityStrip
 from napari_vocaltract.gui.widgets import Controls, column, note, row, unfocused
+from napari_vocaltract.io.audio import Audio
 
 _TICK_MS = 16
 _UNTIMED_RATE = 5.0
+_PULL_TO_SOUND = 0.3
 
 
 class Timeline(QWidget):
@@ -28,6 +31,10 @@ class Timeline(QWidget):
         self._timed, self._noun = False, "frame"
         self._show: Callable[[int], object] = lambda index: None
         self._labels: Callable[[int], Iterable[str]] = lambda index: ()
+        self._sound: Callable[[], Audio | None] = lambda: None
+        self._audio: Audio | None = None
+        self._heard: float | None = None
+        self.player = Player(self)
         self.strip = QualityStrip()
         self.caption = note()
         self.caption.setWordWrap(False)
@@ -50,6 +57,8 @@ class Timeline(QWidget):
             "How fast to play", lambda _: self._set_clock(), {"1×": 1.0, "½×": 0.5, "¼×": 0.25}
         )
         self._speed.setFixedWidth(70)
+        self.loop = controls.check("Loop", "Start again at the end", lambda _: None)
+        self.loop.setChecked(True)
         self.setLayout(
             row(
                 self.play,
@@ -57,6 +66,7 @@ class Timeline(QWidget):
                 self.caption,
                 self._position,
                 self._speed,
+                self.loop,
                 margin=3,
             )
         )
@@ -65,6 +75,10 @@ class Timeline(QWidget):
     @property
     def index(self) -> int:
         return int(self.slider.value())
+
+    @property
+    def speed(self) -> float:
+        return float(self._speed.value)
 
     @property
     def playing(self) -> bool:
@@ -77,12 +91,14 @@ class Timeline(QWidget):
         noun: str,
         show: Callable[[int], object],
         labels: Callable[[int], Iterable[str]] = lambda index: (),
+        sound: Callable[[], Audio | None] = lambda: None,
     ) -> None:
         """Run over `count` frames from now on, calling `show` when the user or the clock moves.
 
-        `labels` gives the words to show beside a frame.
+        `labels` gives the words to show beside a frame. `sound` is asked when play starts.
         """
         self._timed, self._noun, self._show, self._labels = times is not None, noun, show, labels
+        self._sound = sound
         self._times = np.arange(count) / _UNTIMED_RATE if times is None else times
         self.slider.blockSignals(True)
         self.slider.setMaximum(count - 1)
@@ -114,16 +130,23 @@ class Timeline(QWidget):
         if self.playing or not self.isEnabled():
             self.stop()
         else:
-            self._set_clock()
+            self._audio = self._sound() if self._timed else None
+            if self.index == len(self._times) - 1:
+                self.display(0)
             self._timer.start()
+            self._set_clock()
             self.play.setText("Pause")
 
     def stop(self) -> None:
         self._timer.stop()
+        self.player.stop()
         self.play.setText("Play")
 
     def _set_clock(self) -> None:
         self._anchor = monotonic(), self._times[self.index]
+        if self.playing and self._audio:
+            self.player.play(self._audio, self._anchor[1], self.speed)
+            self._heard = self.player.seconds
 
     def _slid(self, index: int) -> None:
         self._set_clock()
@@ -131,13 +154,24 @@ class Timeline(QWidget):
 
     def _tick(self) -> None:
         started, from_time = self._anchor
-        first, length = self._times[0], max(float(self._times[-1] - self._times[0]), 1e-3)
+        time = from_time + (monotonic() - started) * self.speed
+        # The sound leads. Its position moves in steps, so only a new one is up to date.
+        if (heard := self.player.seconds) is not None and heard != self._heard:
+            self._heard, self._anchor = (
+                heard,
+                (started, from_time + _PULL_TO_SOUND * (heard - time)),
+            )
         # The last frame is on show for as long as the others.
-        loop = length * len(self._times) / (len(self._times) - 1)
-        time = first + (from_time - first + (monotonic() - started) * self._speed.value) % loop
-        index = int(np.searchsorted(self._times, time, side="right")) - 1
-        if index != self.index:
-            self._go(index)
+        if time < self._times[-1] + (self._times[-1] - self._times[-2]):
+            index = int(np.searchsorted(self._times, time, side="right")) - 1
+            if index > self.index:
+                self._go(index)
+        elif self.loop.isChecked():
+            self._go(0)
+            self._set_clock()
+        else:
+            self.stop()
+            self._go(len(self._times) - 1)
 
     def _go(self, index: int) -> None:
         self.display(index)

@@ -16,6 +16,7 @@ from qtpy.QtWidgets import (
     QHeaderView,
     QLabel,
     QLayout,
+    QLineEdit,
     QListWidget,
     QProgressDialog,
     QPushButton,
@@ -60,6 +61,21 @@ class Controls:
         box = unfocused(Choice(), tip)
         box.offer(options or {})
         box.activated.connect(lambda *_: self.run(partial(action, box.value)))
+        return box
+
+    def line(self, hint: str, tip: str, action: Action = lambda: None) -> QLineEdit:
+        """Return a box for text, which acts once the text is whole and then gives the keys back."""
+        box = QLineEdit(placeholderText=hint)
+        box.setToolTip(tip)
+        box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+        def finish() -> None:
+            if box.isModified():
+                box.setModified(False)
+                self.run(action)
+
+        box.editingFinished.connect(finish)
+        box.returnPressed.connect(lambda: QTimer.singleShot(0, self.refocus))
         return box
 
     def number(

@@ -11,9 +11,8 @@ from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.adding import Entry, add_files
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.opening import Opening, open_paths
-from napari_vocaltract.project.paths import unused_project_path
+from napari_vocaltract.project.paths import sample_folder, unused_project_path
 from napari_vocaltract.project.project import Project
-from napari_vocaltract.project.sample import sample_folder
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Edit, Site, is_project
 from napari_vocaltract.project.study import Study
@@ -37,6 +36,7 @@ class Workspace:
         self.scans: list[ScanEntry] = []
         self.scan: ScanEntry | None = None
         self.frame = 0
+        self.output_folder: Path | None = None
 
     @property
     def study(self) -> Study:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,16 @@ class Audio:
 
             return read_track(self.path, kind, first, stop, self.rate)
         return _read_file(self.path, first, stop)
+
+
+@dataclass(frozen=True)
+class HeldAudio(Audio):
+    """Sound that came out of a recording's own file, and is in memory."""
+
+    levels: NDArray[np.float32] = field(kw_only=True, compare=False, repr=False)
+
+    def _samples(self, first: int, stop: int) -> NDArray[np.float32]:
+        return self.levels[first:stop]
 
 
 def is_audio(path: PathLike) -> bool:

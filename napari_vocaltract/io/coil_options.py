@@ -1,19 +1,24 @@
 """What a user can say about a coil recording that its file does not."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.errors import blaming
+from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.io.companions import audio_beside, labels_beside
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.labels import Token, as_phones, read_labels
 from napari_vocaltract.io.output import check_output
+from napari_vocaltract.io.palate_file import read_palate_for
 from napari_vocaltract.io.recordings import (
     Axis,
     Sensors,
     Setup,
     arrange,
     infer_setup,
+    palate_beside,
     read_sensors,
     with_bite_plane,
     with_head_correction,
@@ -56,11 +61,42 @@ class CoilOptions:
 
     def read(self, path: PathLike, output: PathLike | None = None) -> Recording:
         """Read a recording, and refuse an `output` that is one of its files."""
-        return self.read_with_setup(path, output)[0]
+        return self._read(path, output)[0]
 
-    def read_with_setup(self, path: PathLike, output: PathLike | None) -> tuple[Recording, Setup]:
+    def read_whole(
+        self,
+        path: PathLike,
+        output: PathLike | None = None,
+        *,
+        labels: PathLike | None = None,
+        palate: PathLike | None = None,
+    ) -> Recording:
+        """Read a recording with its phones and palate: these files, or those beside it."""
+        recording, sensors, setup = self._read(path, output)
+        tokens, line, doubts = [Token(*token) for token in sensors.tokens], None, [*setup.doubts]
+        with _sparing("The labels", doubts, given=labels):
+            if found := labels or labels_beside(path):
+                tokens = read_labels(found)
+        with _sparing("The palate", doubts, given=palate):
+            if found := palate or palate_beside(path):
+                line = read_palate_for(found, setup, Path(path).stem)
+        return replace(recording, phones=as_phones(tokens), palate=line, doubts=tuple(doubts))
+
+    def _read(self, path: PathLike, output: PathLike | None) -> tuple[Recording, Sensors, Setup]:
         sensors = read_sensors(path, self.rate)
         if output:
-            check_output(output, [*sensors.files, self.bite_plane or path])
+            companions = (find(path) for find in (audio_beside, labels_beside, palate_beside))
+            check_output(output, [*sensors.files, *filter(None, [self.bite_plane, *companions])])
         with blaming(path):
-            return arrange(sensors, setup := self.setup_for(sensors)), setup
+            return arrange(sensors, setup := self.setup_for(sensors)), sensors, setup
+
+
+@contextmanager
+def _sparing(what: str, doubts: list[str], given: PathLike | None) -> Iterator[None]:
+    """Do without a damaged file that the user did not ask for."""
+    try:
+        yield
+    except FileError as error:
+        if given:
+            raise
+        doubts.append(f"{what} could not be used. {error}.")

@@ -63,6 +63,11 @@ class Contours:
         """The shapes in whichever unit there is, for counting frames, structures and points."""
         return self.shapes or self.fractions
 
+    @property
+    def phones(self) -> Mapping[int, str]:
+        """Each frame's label or, failing that, the name of its scan."""
+        return self.labels or self.scans
+
     def is_tracked(self, frame: int, name: str) -> bool:
         """Say whether a curve came from tracking, as an expected error above zero shows."""
         return bool((self.errors.get(frame, {}).get(name, np.zeros(1)) > 0).any())

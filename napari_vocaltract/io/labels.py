@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
 from napari_vocaltract.io.scans.formats import head_of
@@ -19,6 +20,7 @@ _NUMBER = r"[-+]?(?:\d++[.,]?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _LAB_LINE = re.compile(rf"\s*({_NUMBER})\s+({_NUMBER})(?:\s+(.*))?")
 _ONLY_NUMBERS = re.compile(rf"(?:(?:{_NUMBER}|nan?|\*)(?:\s+|$))*", re.IGNORECASE)
 _ESPS_HEADER_END = re.compile(r"^#[ \t]*\r?$", re.MULTILINE)
+_PHONES = re.compile(r".*(phon|seg|mau)", re.IGNORECASE)
 _HTK_UNITS_A_SECOND = 10**7
 _MOST_WHOLE_SECONDS = 300
 _LATEST_SECONDS = 10**7
@@ -53,6 +55,20 @@ def read_labels(path: PathLike) -> list[Token]:
         if not -_LATEST_SECONDS < token.start <= token.stop < _LATEST_SECONDS:
             raise FileError(path, f"has a label from {token.start:g} s to {token.stop:g} s")
     return tokens
+
+
+def phone_tier(tokens: Iterable[Token]) -> list[Token]:
+    """Return the intervals of the tier named for phones, or else of the busiest, in order."""
+    tiers: dict[str, list[Token]] = {}
+    for token in tokens:
+        if token.stop > token.start:
+            tiers.setdefault(token.tier, []).append(token)
+    best = max(tiers, key=lambda name: (bool(_PHONES.match(name)), len(tiers[name])), default="")
+    return sorted(tiers.get(best, []), key=lambda token: token.start)
+
+
+def as_phones(tokens: Iterable[Token]) -> list[Phone]:
+    return [Phone(token.start, token.stop, token.label) for token in phone_tier(tokens)]
 
 
 def write_labels(path: PathLike, tokens: Iterable[Token]) -> None:

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.io.audio import open_audio, write_audio
+from napari_vocaltract.io.audio import Audio, HeldAudio, open_audio, write_audio
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.io.reading import kind_of
 from napari_vocaltract.io.recordings import read_sensors
 from napari_vocaltract.io.scans import open_scan
@@ -27,16 +28,20 @@ def length_doubts(path: PathLike, times: Floats | None) -> list[str]:
     return []
 
 
-def write_sound_of(source: PathLike, path: PathLike) -> None:
-    """Write a file's own sound, or else the sound beside it, as a WAV on the file's time base."""
+def sound_of(source: PathLike) -> Audio | None:
+    """Return a file's own sound, or else the sound beside it, on the file's time base."""
     kind = kind_of(source)
     if kind == "recording" and (own := read_sensors(source, rate=1).audio):
-        import soundfile
-
-        with atomic_output(path) as scratch:
-            soundfile.write(scratch, own[0], round(own[1]), "FLOAT", format="WAV")
-        return
+        levels = own[0].reshape(len(own[0]), -1).mean(axis=1, dtype=np.float32)
+        levels /= max(1.0, np.abs(levels).max())
+        return HeldAudio(Path(source), own[1], len(levels), levels=levels)
     has_own = kind == "audio" or (kind == "scan" and open_scan(source).has_audio)
-    if not (found := source if has_own else audio_beside(source)):
+    found = source if has_own else audio_beside(source)
+    return open_audio(found) if found else None
+
+
+def write_sound_of(source: PathLike, path: PathLike) -> None:
+    """Write that sound as a WAV."""
+    if (sound := sound_of(source)) is None:
         raise FileError(source, "has no sound, and there is none beside it")
-    write_audio(path, open_audio(found))
+    write_audio(path, sound)

@@ -1,42 +1,66 @@
-"""Everything that a study can write."""
+"""Everything that a study can write. Matplotlib and PyAV are slow to load, so they wait."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
 
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.animation.evaluation import evaluate_filter
+from napari_vocaltract.animation.motion import Animation
+from napari_vocaltract.animation.pose import Look
+from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.coil_table import write_recording
+from napari_vocaltract.io.companions import audio_beside, labels_beside
 from napari_vocaltract.io.contours import ContourFormat, write_contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
 from napari_vocaltract.io.output import check_output
+from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project import results
+from napari_vocaltract.project import results, tongues
 from napari_vocaltract.project.palate import stored_palate, write_palate
 from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scenes import Scene, set_scene, sound_in
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tongue_data import evaluate_tongues
-from napari_vocaltract.project.tongues import reconstruct_study, study_tongue, traced_tongues
 from napari_vocaltract.wording import listed
 
-Export = Literal[
-    "tracings",
-    "aligned",
-    "model",
-    "film",
-    "animation",
-    "alignment-figure",
-    "model-figure",
-    "placement-figure",
-    "coils",
-    "palate",
-    "tongue-model",
-    "tongue-figure",
-    "tongue-report",
-    "tongues",
-]
+
+@dataclass(frozen=True)
+class Filming:
+    """How a film or a still is to look, and what part of the recording it shows."""
+
+    look: Look = field(default_factory=Look)
+    speed: float = 1.0
+    span: tuple[float, float] | None = None
+    """In seconds. A still is of its start."""
+
+    def sample_in(self, animation: Animation) -> int:
+        return animation.recording.sample_at(self.span[0]) if self.span else 0
+
+
+@dataclass(frozen=True)
+class _Order:
+    study: Study
+    path: PathLike
+    progress: Progress
+    recording: RecordingEntry | None
+    scan: ScanEntry | None
+    contour_format: ContourFormat | None
+    filming: Filming
+
+    @property
+    def coils(self) -> RecordingEntry:
+        return self.recording or self.study.recordings.named(None)
+
+    def scene(self) -> Scene:
+        return set_scene(self.study, self.recording or self.scan or self.coils, self.progress)
+
+    def notes_on(self, scene: Scene) -> list[str]:
+        model = None if scene.animation.model.generic else results.stored_model(self.study)
+        return [*(model.notes if model else ()), *scene.notes]
 
 
 def export(
@@ -48,105 +72,185 @@ def export(
     *,
     scan: ScanEntry | None = None,
     contour_format: ContourFormat | None = None,
+    filming: Filming | None = None,
 ) -> list[str]:
     """Write one product of the study, and return notes on any scan that it lacks or estimates.
 
-    An alignment or a model that is out of date is made afresh.
-    The film, the animation and the placement figure are of `recording`, by default the first.
+    An alignment or a model that is out of date is made afresh. What moves is driven by `recording`,
+    or else by the ultrasound film `scan`, or else by the first recording.
     """
-    if what not in get_args(Export):
-        raise VocalTractError(f"a study exports {listed(get_args(Export))}, not {what}")
+    if what not in _WRITERS:
+        raise VocalTractError(f"a study exports {listed(_WRITERS)}, not {what}")
     check_output(path, _inputs_near(study, Path(path).resolve()))
-    notes: list[str] = []
-    if what == "tracings":
-        return write_contours(path, study.contours(scan), contour_format)
-    if what == "palate":
-        palates = (stored_palate(study, each) for each in ([scan] if scan else study.scans.all()))
-        if (palate := next(filter(None, palates), None)) is None:
-            raise VocalTractError("no palate has been built from tracked tongues yet")
-        write_palate(path, palate)
-        return []
-    if what == "coils":
-        write_recording(path, study.recordings.open(recording or study.recordings.named(None)))
-        return []
-    if what in ("tongue-model", "tongue-figure"):
-        return _export_tongue(study, what, path)
-    if what == "tongue-report":
-        return _export_tongue_report(study, path, progress)
-    if what == "tongues":
-        found = reconstruct_study(study, recording or study.recordings.named(None), progress)
-        write_tongues(path, found.times, found.tongues, progress)
-        return found.notes()
-    if what == "aligned":
-        notes = write_contours(path, results.aligned_contours(study), contour_format)
-    elif what == "model":
-        save_model(path, results.current_model(study).model)
-    elif what in ("animation", "film"):
-        entry, model = recording or study.recordings.named(None), results.current_model(study)
-        animation = results.animate_study(study, entry, model, progress)
-        notes = animation.notes() + results.placement_notes(study, entry, model)
-        if what == "animation":
-            write_animation(path, animation, progress)
-        else:
-            from napari_vocaltract.io.film import write_film  # PyAV is slow to load.
-
-            write_film(path, animation, results.backdrop(study, model), progress)
-    else:
-        _export_figure(study, what, path, recording)
-    aligned_only = what in ("aligned", "alignment-figure")
-    made = (results.current_alignment if aligned_only else results.current_model)(study)
-    return made.notes + notes
+    order = _Order(study, path, progress, recording, scan, contour_format, filming or Filming())
+    return _WRITERS[what](order)
 
 
-def _export_tongue(study: Study, what: Export, path: PathLike) -> list[str]:
-    tongue = study_tongue(study)
-    if what == "tongue-model":
-        save_model(path, tongue.model)
-    else:
-        from napari_vocaltract.io.figures import save_figure
-        from napari_vocaltract.io.tongue_figures import tongue_figure
-
-        save_figure(path, tongue_figure(tongue.model))
-    return [tongue.origin, *["The tracings have changed since."] * (not tongue.up_to_date)]
+def _tracings(order: _Order) -> list[str]:
+    return write_contours(order.path, order.study.contours(order.scan), order.contour_format)
 
 
-def _export_tongue_report(study: Study, path: PathLike, progress: Progress) -> list[str]:
+def _aligned(order: _Order) -> list[str]:
+    notes = write_contours(order.path, results.aligned_contours(order.study), order.contour_format)
+    return results.current_alignment(order.study).notes + notes
+
+
+def _palate(order: _Order) -> list[str]:
+    scans = [order.scan] if order.scan else order.study.scans.all()
+    palates = (stored_palate(order.study, scan) for scan in scans)
+    if (palate := next(filter(None, palates), None)) is None:
+        raise VocalTractError("no palate has been built from tracked tongues yet")
+    write_palate(order.path, palate)
+    return []
+
+
+def _coils(order: _Order) -> list[str]:
+    write_recording(order.path, order.study.recordings.open(order.coils))
+    return []
+
+
+def _model(order: _Order) -> list[str]:
+    save_model(order.path, (fitted := results.current_model(order.study)).model)
+    return fitted.notes
+
+
+def _tongue_model(order: _Order) -> list[str]:
+    save_model(order.path, (tongue := tongues.study_tongue(order.study)).model)
+    return tongue.notes
+
+
+def _tongues(order: _Order) -> list[str]:
+    found = tongues.reconstruct_study(order.study, order.coils, order.progress)
+    write_tongues(order.path, found.times, found.tongues, order.progress)
+    return found.notes()
+
+
+def _animation(order: _Order) -> list[str]:
+    write_animation(order.path, (scene := order.scene()).animation, order.progress)
+    return order.notes_on(scene)
+
+
+def _film(order: _Order) -> list[str]:
+    from napari_vocaltract.io.film import write_film
+
+    scene, filming = order.scene(), order.filming
+    write_film(
+        order.path,
+        scene.animation,
+        scene.backdrop,
+        order.progress,
+        look=scene.styled(filming.look),
+        audio=sound_in(order.study, scene.driver),
+        speed=filming.speed,
+        span=filming.span,
+        beside=scene.beside,
+    )
+    return order.notes_on(scene)
+
+
+def _still(order: _Order) -> list[str]:
+    from napari_vocaltract.io.still import write_still
+
+    scene, filming = order.scene(), order.filming
+    sample = filming.sample_in(scene.animation)
+    write_still(
+        order.path, scene.animation, sample, scene.backdrop, look=scene.styled(filming.look)
+    )
+    return order.notes_on(scene)
+
+
+def _alignment_figure(order: _Order) -> list[str]:
+    from napari_vocaltract.io.figures import alignment_figure, save_figure
+
+    aligned = results.current_alignment(order.study)
+    before = results.contours_in_millimetres(order.study).millimetres
+    after = aligned.alignment.apply(before)
+    save_figure(order.path, alignment_figure(before, after, aligned.residuals))
+    return aligned.notes
+
+
+def _model_figure(order: _Order) -> list[str]:
+    from napari_vocaltract.io.figures import model_figure, save_figure
+
+    save_figure(order.path, model_figure((fitted := results.current_model(order.study)).model))
+    return fitted.notes
+
+
+def _placement_figure(order: _Order) -> list[str]:
+    from napari_vocaltract.io.figures import placement_figure, save_figure
+
+    fitted = results.current_model(order.study)
+    placement = results.placement(order.study, order.coils, fitted)
+    placed = order.study.recordings.open(order.coils).named_for(fitted.model.labelled_points)
+    save_figure(order.path, placement_figure(fitted.model, placed.moved(placement)))
+    return fitted.notes
+
+
+def _filter_report(order: _Order) -> list[str]:
+    from napari_vocaltract.io.figures import check_figure_name, save_figure
+    from napari_vocaltract.io.filter_figure import filter_figure
+
+    check_figure_name(order.path)
+    study, fitted = order.study, results.current_model(order.study)
+    placement = results.placement(study, order.coils, fitted)
+    with blaming(order.coils.path):
+        recording = study.recordings.open_whole(order.coils)
+        report = evaluate_filter(fitted.model, recording, placement, order.progress)
+    save_figure(order.path, filter_figure(report))
+    return fitted.notes
+
+
+def _tongue_figure(order: _Order) -> list[str]:
+    from napari_vocaltract.io.figures import save_figure
+    from napari_vocaltract.io.tongue_figures import tongue_figure
+
+    save_figure(order.path, tongue_figure((tongue := tongues.study_tongue(order.study)).model))
+    return tongue.notes
+
+
+def _tongue_report(order: _Order) -> list[str]:
     from napari_vocaltract.io.figures import check_figure_name, save_figure
     from napari_vocaltract.io.tongue_figures import tongue_report_figure
 
-    check_figure_name(path)
-    contours, source = traced_tongues(study)
-    report = evaluate_tongues(contours, reference_model(), keep_points=False, progress=progress)
-    save_figure(path, tongue_report_figure(report))
+    check_figure_name(order.path)
+    traced, source = tongues.traced_tongues(order.study)
+    report = evaluate_tongues(traced, reference_model(), keep_points=False, progress=order.progress)
+    save_figure(order.path, tongue_report_figure(report))
     return [f"It is of {source}."]
 
 
-def _export_figure(
-    study: Study, what: Export, path: PathLike, recording: RecordingEntry | None
-) -> None:
-    from napari_vocaltract.io import figures  # Matplotlib is slow to load.
-
-    if what == "alignment-figure":
-        aligned, before = results.current_alignment(study), study.contours().millimetres
-        figure = figures.alignment_figure(
-            before, aligned.alignment.apply(before), aligned.residuals
-        )
-    elif what == "model-figure":
-        figure = figures.model_figure(results.current_model(study).model)
-    else:
-        animation = results.animate_study(study, recording or study.recordings.named(None))
-        figure = figures.placement_figure(animation.model, animation.recording)
-    figures.save_figure(path, figure)
+_WRITERS: dict[Export, Callable[[_Order], list[str]]] = {
+    "tracings": _tracings,
+    "aligned": _aligned,
+    "palate": _palate,
+    "coils": _coils,
+    "model": _model,
+    "tongue-model": _tongue_model,
+    "tongues": _tongues,
+    "animation": _animation,
+    "film": _film,
+    "still": _still,
+    "alignment-figure": _alignment_figure,
+    "model-figure": _model_figure,
+    "placement-figure": _placement_figure,
+    "filter-report": _filter_report,
+    "tongue-figure": _tongue_figure,
+    "tongue-report": _tongue_report,
+}
 
 
 def _inputs_near(study: Study, path: Path) -> list[Path]:
     """Return the project's own files that `path` could be."""
+    if not path.exists():
+        return []
     stored = study.store.rows("SELECT path FROM recording")
     inputs = [resolved(row["path"], study.store.path) for row in stored]
+    for source in [each for each in inputs if each.stem.casefold() == path.stem.casefold()]:
+        inputs += filter(None, [audio_beside(source), labels_beside(source)])
     for scan in study.scans.all():
-        if path.exists() and scan.path.exists() and path.parent in (scan.path, scan.path.parent):
+        if scan.path.exists() and path.parent in (scan.path, scan.path.parent):
             inputs += study.scans.open(scan).files
     for entry in study.recordings.all():
-        if path.exists() and path.stem == entry.path.stem:
+        if path.stem == entry.path.stem:
             inputs += study.recordings.sensors(entry).files
     return inputs

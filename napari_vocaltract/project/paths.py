@@ -9,6 +9,8 @@ from napari_vocaltract.errors import blaming
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.wording import unused_name
 
+REFERENCE_SCAN = "ax"
+"""The sample whose head the others are aligned to."""
 SUFFIX = ".vocaltract"
 
 
@@ -38,3 +40,11 @@ def unused_project_path(name: str) -> Path:
     with blaming(library()):
         library().mkdir(parents=True, exist_ok=True)
     return library() / (unused_name(name, {path.stem for path in library_projects()}) + SUFFIX)
+
+
+def sample_folder() -> Path:
+    """Return the samples: inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return next(
+        p for p in (package / "sample_scans", package.parent / "sample_scans") if p.is_dir()
+    )

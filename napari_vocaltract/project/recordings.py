@@ -15,7 +15,7 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.labels import Token
+from napari_vocaltract.io.labels import Token, as_phones
 from napari_vocaltract.io.palate_file import read_outlines
 from napari_vocaltract.io.recordings import (
     Sensors,
@@ -193,7 +193,15 @@ class Recordings:
         return [each for each in session if each.path.exists()][:_MOST_POOLED] or [entry]
 
     def of_session(self, entry: RecordingEntry) -> list[Recording]:
-        return [self.open(each) for each in self.siblings(entry)]
+        return [self.open_whole(each) for each in self.siblings(entry)]
+
+    def open_whole(self, entry: RecordingEntry) -> Recording:
+        """Return a recording with its phones, and its palate if that was measured."""
+        palate = (
+            None if self.has_estimated_palate(entry) else self.outlines(entry).get("hard_palate")
+        )
+        phones = as_phones(Tokens(self._store).of(entry.id))
+        return replace(self.open(entry), phones=phones, palate=palate)
 
     def _of_session(self, entry: RecordingEntry, column: str) -> Any:
         return self._store.rows(f"SELECT {column} FROM session WHERE id = ?", entry.session)[0][0]

@@ -1,8 +1,10 @@
 """A study's alignment, model and placed recordings, and whether they are up to date."""
 
 import json
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from napari_vocaltract.animation.animate import animate
@@ -14,6 +16,7 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.io.labels import phone_tier
 from napari_vocaltract.io.model_file import model_from_bytes, model_to_bytes, of_kind
 from napari_vocaltract.models.alignment import (
     NEEDS,
@@ -75,11 +78,30 @@ class FilterSettings:
     dynamics: Dynamics = "reverting"
 
 
+def modelled_pictures(study: Study) -> list[TracedPicture]:
+    """Return the traced pictures, without the ultrasound if there is MRI: it drives the model."""
+    pictures = study.traced_pictures()
+    return [picture for picture in pictures if picture.scan.modality == "mri"] or pictures
+
+
+def phones_of(study: Study, pictures: Iterable[TracedPicture]) -> dict[int, str]:
+    """Return each picture's phone: a still scan's label, or what a film's labels say then."""
+    found: dict[int, str] = {}
+    for scan, group in groupby(pictures, key=lambda picture: picture.scan):
+        if scan.frames == 1:
+            found |= {picture.number: scan.label for picture in group}
+        elif phones := phone_tier(study.tokens.of(scan.id)):
+            for number, time in study.times_of(group).items():
+                phone = phones[bisect_right(phones, time, key=lambda each: each.start) - 1]
+                found |= {number: phone.label} if phone.start <= time < phone.stop else {}
+    return found
+
+
 def align_study(
     study: Study, by: Basis | None = None, reference: Site | None = None
 ) -> StudyAlignment:
     """Find and store the head movements. What is not given stays as it was last time."""
-    pictures = {picture.site: picture for picture in study.traced_pictures()}
+    pictures = {picture.site: picture for picture in modelled_pictures(study)}
     titles = {picture.number: picture.title for picture in pictures.values()}
     if reference and reference not in pictures:
         raise VocalTractError("the reference picture has no tracings")
@@ -90,7 +112,8 @@ def align_study(
     shapes, structures = contours_in_millimetres(study).millimetres, study.structures()
     alignment = align(shapes, by, home.number if home else None, structures)
     left_out = listed(titles[number] for number in alignment.unaligned)
-    untraced = {scan.id: scan.name for scan in study.scans.all()}
+    modalities = {picture.scan.modality for picture in pictures.values()}
+    untraced = {scan.id: scan.name for scan in study.scans.all() if scan.modality in modalities}
     for picture in pictures.values():
         untraced.pop(picture.scan.id, None)
     notes = [f"Left out, for lack of {NEEDS[by]}: {left_out}."] if left_out else []
@@ -148,9 +171,15 @@ def fit_study(study: Study, guided: bool | None = None) -> StudyModel:
         guided = bool((last := stored_model(study)) and last.model.titles)
     with study.store.editing("Build model"):
         aligned = current_alignment(study)
-        pictures = {picture.number: picture for picture in study.traced_pictures()}
+        pictures = {picture.number: picture for picture in modelled_pictures(study)}
         contours = aligned_contours(study)
-        fit = fit_pca(contours.millimetres, study.structures(), guided=guided, scans=contours.scans)
+        fit = fit_pca(
+            contours.millimetres,
+            study.structures(),
+            guided=guided,
+            scans=contours.scans,
+            labels=phones_of(study, pictures.values()),
+        )
         details = {
             "reference": aligned.reference,
             "calibration": astuple(pictures[aligned.alignment.reference].scan.calibration()),
@@ -234,14 +263,15 @@ def animate_study(
     entry: RecordingEntry,
     model: StudyModel | None = None,
     progress: Progress = unreported,
+    movement: Rigid | None = None,
 ) -> Animation:
-    """Drive the study's model with one of its recordings, as placed."""
+    """Drive the study's model with one of its recordings, as placed or else by `movement`."""
     model, settings = model or current_model(study), filter_settings(study)
     with blaming(entry.path):
         return animate(
             model.model,
-            study.recordings.open(entry),
-            placement(study, entry, model),
+            study.recordings.open_whole(entry),
+            movement or placement(study, entry, model),
             components=settings.components,
             dynamics=settings.dynamics,
             progress=progress,
@@ -250,7 +280,7 @@ def animate_study(
 
 def contours_in_millimetres(study: Study, pictures: Sequence[TracedPicture] = ()) -> Contours:
     """Return these or all pictures' contours, or name a scan whose scale or facing is not known."""
-    pictures = pictures or study.traced_pictures()
+    pictures = pictures or modelled_pictures(study)
     for picture in pictures:
         picture.scan.calibration()
     return study.contours_of(pictures)

@@ -10,15 +10,20 @@ import numpy as np
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.editing import snap_tracings, start_from
-from napari_vocaltract.project.exports import Export, export
+from napari_vocaltract.project.exports import export
 from napari_vocaltract.project.importing import import_contours
-from napari_vocaltract.project.paths import library_projects, unused_project_path
+from napari_vocaltract.project.paths import (
+    REFERENCE_SCAN,
+    library_projects,
+    sample_folder,
+    unused_project_path,
+)
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.results import align_study, fit_study
 
-REFERENCE_SCAN = "ax"
 UNTRACED_SCAN = "aa"
 NEAREST_SCAN = "ah"
 _PROJECT_NAME = "Sample study"
@@ -32,14 +37,6 @@ _RESULTS: dict[Export, str] = {
     "animation": "animation.csv",
     "film": "animation.mp4",
 }
-
-
-def sample_folder() -> Path:
-    """Return the samples: inside the package in a wheel, and beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return next(
-        p for p in (package / "sample_scans", package.parent / "sample_scans") if p.is_dir()
-    )
 
 
 def create_sample_project(path: PathLike) -> Project:

@@ -186,7 +186,7 @@ class Study:
         query = f"SELECT COUNT(*) {_TRACED} AND view.id = ?"
         return self.store.rows(query, self.speaker, self.tracing_set, scan.view)[0][0]
 
-    def _times(self, pictures: Iterable[TracedPicture]) -> dict[int, float]:
+    def times_of(self, pictures: Iterable[TracedPicture]) -> dict[int, float]:
         """Return the times of pictures from films. A film that is missing gives none."""
         times: dict[int, float] = {}
         for scan, group in groupby(pictures, key=lambda picture: picture.scan):
@@ -238,7 +238,7 @@ class Study:
             pixels,
             millimetres,
             confidence,
-            self._times(pictures.values()),
+            self.times_of(pictures.values()),
             scans={number: picture.scan.name for number, picture in pictures.items()},
             scan_frames={number: picture.frame for number, picture in pictures.items()},
             errors=errors,

@@ -55,6 +55,10 @@ class StudyTongue:
     """What the model made of those before it was adapted."""
     up_to_date: bool = True
 
+    @property
+    def notes(self) -> list[str]:
+        return [self.origin] if self.up_to_date else [self.origin, "They have changed since."]
+
 
 def study_tongue(study: Study | None) -> StudyTongue:
     if study is None or not (row := find_result(study, "tongue")):

@@ -35,6 +35,8 @@ def main():
     user.screenshot(IMAGES / "tongue.png")
     user.press("Use bundled")
     user.tab(panel.animate)
+    panel.timeline.slider.setValue(190)
+    user.screenshot(IMAGES / "animate.png")
     user.key("H")
     user.screenshot(IMAGES / "place.png")
     user.pick(panel.animate.subject, "The tongue alone")
@@ -54,6 +56,9 @@ def main():
     user.wait_until(lambda: panel.track.background is None)
     user.key("D")
     user.screenshot(IMAGES / "track.png")
+    user.tab(panel.animate)
+    user.press(panel.animate.display.large)
+    user.screenshot(IMAGES / "ultrasound.png")
     user.close()
 
 

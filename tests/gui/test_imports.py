@@ -54,7 +54,7 @@ def test_coils_are_confirmed_once_a_session_and_play_without_a_model(user, tmp_p
     user.when_asked(rename)
     panel.open([tmp_path / "first.pos"])
     panel.open([tmp_path / "second.pos"])
-    entry, recordings = panel.animate.entry, panel.workspace.study.recordings
+    entry, recordings = panel.animate.drivers.entry, panel.workspace.study.recordings
     assert (panel.step, entry.name) == (panel.animate, "second")
     assert "cheek" in recordings.open(entry).coils
     start = panel.canvas.coils.layer.data.copy()

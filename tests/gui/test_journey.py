@@ -134,13 +134,13 @@ def test_the_whole_chain(new_user, answer, samples, study, tmp_path):
     user.key("H")
     user.drag(truth["T2"][0], truth["T2"][0] + [0, -4])
     user.drag(truth["UL"][0], truth["UL"][0] + [0, -2], SHIFT)
-    degrees, shift = panel.animate.scene.nudge
+    *shift, degrees = (box.value() for box in panel.animate.placing.nudges)
     assert shift == pytest.approx([0, 5], abs=0.6)
     assert 1 < degrees < 6
     user.key("K")
     user.wait_until(lambda: panel.timeline.index > 20)
     user.key("K")
-    assert panel.canvas.coils.layer.visible
+    assert panel.canvas.painting.layer.visible
     user.tab(panel.export)
     for button, name in (("Film…", "film.mp4"), ("Animated contours…", "moving.csv")):
         answer("getSaveFileName", str(tmp_path / name), "")

@@ -29,7 +29,6 @@ def test_a_tongue_model_is_fitted_and_follows_a_dragged_landmark(user, project):
 
 def test_a_recording_alone_moves_a_tongue(user, samples):
     panel = user.panel
-    user.when_asked(lambda dialog: dialog.accept())
     panel.open([samples / "ema/ask_tom.csv"])
     first = panel.canvas.curves.layer.data.copy()
     panel.timeline.slider.setValue(200)

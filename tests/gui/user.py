@@ -73,6 +73,7 @@ class User:
         self.wait()
 
     def type_into(self, box, text):
+        self.wait(20)  # A box that has just come on show has no place yet.
         QTest.mouseClick(box.lineEdit(), LEFT)
         box.setFocus()
         self.wait_until(box.lineEdit().selectedText)

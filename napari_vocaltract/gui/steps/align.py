@@ -76,8 +76,11 @@ class AlignStep(Step):
     def refresh(self) -> None:
         study = self.workspace.study
         self._aligned = aligned = results.stored_alignment(study)
-        everything = study.traced_pictures()
-        pictures = {p.site: p for p in study.traced_pictures(by_hand=True) or everything[:1]}
+        everything = results.modelled_pictures(study)
+        by_hand = {picture.site for picture in study.traced_pictures(by_hand=True)}
+        pictures = {
+            p.site: p for p in [p for p in everything if p.site in by_hand] or everything[:1]
+        }
         pictures |= {p.site: p for p in everything if aligned and p.site == aligned.reference}
         home = pictures.get(aligned.reference) if aligned else None
         self.reference.offer((picture.title, site) for site, picture in pictures.items())

@@ -1,17 +1,18 @@
 """Write tables, figures, the model and the film."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtWidgets import QGridLayout
 
+from napari_vocaltract.gui.steps.animate import AnimateStep
 from napari_vocaltract.gui.steps.step import Desk, Step
 from napari_vocaltract.gui.widgets import column, note
 from napari_vocaltract.io.contours import ContourFormat
-from napari_vocaltract.project.exports import Export, export
+from napari_vocaltract.products import Export
+from napari_vocaltract.project.exports import export
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.scans import ScanEntry
 
 _TABLE = "Table (*.csv)"
 _FIGURE = "Picture (*.png);;Drawing (*.svg);;Document (*.pdf)"
@@ -23,37 +24,55 @@ _CONTOUR_KINDS: dict[str, ContourFormat] = {
     "DeepLabCut labels (*.csv)": "deeplabcut",
     "ImageJ (*.zip)": "imagej",
 }
+_CONTOURS = ";;".join(_CONTOUR_KINDS)
+_MODEL = "Model (*.model)"
+
+Need = Literal["nothing", "tracings", "this scan", "several", "coils", "both", "motion"]
 
 
 class _Product(NamedTuple):
     what: Export
     tip: str
     kinds: str
-    pictures_needed: int
-    needs_recording: bool = False
-    of_one_scan: bool = False
+    needs: Need
 
 
-_PRODUCTS = {
-    "Tracings…": _Product("tracings", "Every traced point of every scan", _TABLE, 1),
-    "This scan's tracings…": _Product(
-        "tracings", "Also for other programs", ";;".join(_CONTOUR_KINDS), 1, of_one_scan=True
-    ),
-    "Palate…": _Product("palate", "As built under Track", _TABLE, 2, of_one_scan=True),
-    "Aligned tracings…": _Product("aligned", "With head movement removed, in mm", _TABLE, 2),
-    "Alignment figure…": _Product("alignment-figure", "All scans, before and after", _FIGURE, 2),
-    "Model…": _Product("model", "For `vocaltract animate` and Python", "Model (*.model)", 2),
-    "Model figure…": _Product("model-figure", "The first components", _FIGURE, 2),
-    "Tongue model…": _Product("tongue-model", "For `predict` and `adapt`", "Model (*.model)", 0),
-    "Landmark figure…": _Product("tongue-figure", "Where to glue the coils", _FIGURE, 0),
-    "Landmark study…": _Product(
-        "tongue-report", "Error by landmarks and by adaptation data, on your tracings", _FIGURE, 2
-    ),
-    "Whole tongues…": _Product("tongues", "From the coils alone, at every sample", _TABLE, 0, True),
-    "Coil table…": _Product("coils", "The recording in anatomical mm", _TABLE, 0, True),
-    "Coil figure…": _Product("placement-figure", "The coils on the mean shape", _FIGURE, 2, True),
-    "Animated contours…": _Product("animation", "Every structure at every sample", _TABLE, 2, True),
-    "Film…": _Product("film", "The animation over the scan", _FILM, 2, True),
+_GROUPS = {
+    "Tracings": {
+        "All…": _Product("tracings", "Every traced point of every scan", _TABLE, "tracings"),
+        "This scan's…": _Product("tracings", "Also for other programs", _CONTOURS, "this scan"),
+        "Aligned…": _Product("aligned", "With head movement removed, in mm", _TABLE, "several"),
+        "Palate…": _Product("palate", "As built under Track", _TABLE, "this scan"),
+        "Alignment figure…": _Product("alignment-figure", "Before and after", _FIGURE, "several"),
+    },
+    "Models": {
+        "Whole-tract model…": _Product("model", "For `animate` and Python", _MODEL, "several"),
+        "Model figure…": _Product("model-figure", "The first components", _FIGURE, "several"),
+        "Tongue model…": _Product("tongue-model", "For `predict` and `adapt`", _MODEL, "nothing"),
+        "Landmark figure…": _Product("tongue-figure", "Where to glue coils", _FIGURE, "nothing"),
+        "Landmark study…": _Product(
+            "tongue-report", "Error by landmarks and by adaptation data", _FIGURE, "several"
+        ),
+    },
+    "What is chosen under Animate, as it looks there": {
+        "Film…": _Product("film", "With sound, at the timeline's speed", _FILM, "motion"),
+        "Still…": _Product("still", "The moment that was on show", _FIGURE, "motion"),
+        "Animated contours…": _Product("animation", "Every structure and sample", _TABLE, "motion"),
+        "Whole tongues…": _Product("tongues", "From the coils alone", _TABLE, "coils"),
+        "Coil table…": _Product("coils", "The recording in anatomical mm", _TABLE, "coils"),
+        "Coil figure…": _Product("placement-figure", "The coils on the model", _FIGURE, "both"),
+        "Evaluate filter…": _Product(
+            "filter-report", "Tracking and hidden-coil error, as in the paper", _FIGURE, "both"
+        ),
+    },
+}
+_LACKING: dict[Need, str] = {
+    "tracings": "Trace a picture first",
+    "this scan": "Trace a picture first",
+    "several": "Trace two pictures first",
+    "coils": "Choose a coil recording under Animate",
+    "both": "Trace two pictures, and choose a coil recording under Animate",
+    "motion": "Track an ultrasound film; or trace two pictures and load a coil recording",
 }
 
 
@@ -61,57 +80,59 @@ class ExportStep(Step):
     title = "Export"
     tip = "Write tables, figures, models and films"
 
-    def __init__(self, desk: Desk, recording: Callable[[], RecordingEntry | None]) -> None:
+    def __init__(self, desk: Desk, animate: AnimateStep) -> None:
         super().__init__(desk)
-        self._recording = recording
-        self._folder: Path | None = None
-        self._why_not = note()
-        self._buttons = {
-            product: self.controls.button(text, product.tip, partial(self._export, product))
-            for text, product in _PRODUCTS.items()
-        }
-        self.setLayout(column(*self._buttons.values(), self._why_not, None))
+        self._animate, self._buttons = animate, {}
+        self.setLayout(layout := column())
+        for heading, products in _GROUPS.items():
+            layout.addWidget(note(heading))
+            layout.addLayout(grid := QGridLayout())
+            grid.setSpacing(4)
+            for place, (text, product) in enumerate(products.items()):
+                button = self.controls.button(text, product.tip, partial(self._export, product))
+                grid.addWidget(button, *divmod(place, 2))
+                self._buttons[product] = button
+        layout.addStretch()
 
     def obstacle(self) -> str | None:
         return None if self.workspace.project else super().obstacle()
 
     def advice(self) -> str:
-        return "The project is always saved. These write files for other programs."
+        return "The project is always saved. These write files; a grey one's tooltip says why not."
 
     def refresh(self) -> None:
         if self.workspace.scan:
             super().refresh()
-        pictures = sum(map(self.workspace.study.has_traced_pictures, (1, 2)))
-        recording = self._recording()
+        traced, several = map(self.workspace.study.has_traced_pictures, (1, 2))
+        driver, coils = self._animate.drivers.driver, self._animate.drivers.entry is not None
+        met: dict[Need, bool] = {
+            "nothing": True,
+            "tracings": traced,
+            "this scan": traced,
+            "several": several,
+            "coils": coils,
+            "both": coils and several,
+            "motion": isinstance(driver, ScanEntry) or (coils and several),
+        }
         for product, button in self._buttons.items():
-            has_recording = recording is not None or not product.needs_recording
-            button.setEnabled(pictures >= product.pictures_needed and has_recording)
-        reasons = ["An alignment and a model need two traced pictures."] * (pictures < 2)
-        if recording:
-            reasons.append(f"The last five are of {recording.name}, as chosen under Animate.")
-        else:
-            reasons.append("The last five need a coil recording: load one under Animate.")
-        self._why_not.setText(" ".join(reasons))
+            button.setEnabled(met[product.needs])
+            button.setToolTip(product.tip if met[product.needs] else _LACKING[product.needs])
 
     def _export(self, product: _Product) -> None:
-        study = self.workspace.study
-        recording = self._recording() if product.needs_recording else None
-        scan = self.workspace.shown() if product.of_one_scan else None
-        stem = subject.name if (subject := recording or scan) else study.store.path.stem
-        start = (self._folder or study.store.path.parent) / f"{stem} {product.what}"
-        name, kind = QFileDialog.getSaveFileName(
-            self, "Export", f"{start}{_suffix(product.kinds)}", product.kinds
-        )
-        if name:
-            path = Path(name if Path(name).suffix else name + _suffix(kind or product.kinds))
-            chosen = _CONTOUR_KINDS.get(kind) if kind != _TABLE else None
-            with self.controls.busy(f"Writing {path.name}…") as progress:
-                notes = export(
-                    study, product.what, path, recording, progress, scan=scan, contour_format=chosen
-                )
-            self._folder = path.parent
-            self.desk.say(" ".join([f"Wrote {path}.", *notes]))
-
-
-def _suffix(kinds: str) -> str:
-    return kinds[kinds.index("*") + 1 : kinds.index(")")]
+        study, moves = self.workspace.study, product.needs in ("coils", "both", "motion")
+        subject = self._animate.drivers.driver if moves else None
+        subject = self.workspace.shown() if product.needs == "this scan" else subject
+        stem = subject.name if subject else study.store.path.stem
+        path, kind = self.pick_output(f"{stem} {product.what}", product.kinds)
+        with self.controls.busy(f"Writing {path.name}…") as progress:
+            notes = export(
+                study,
+                product.what,
+                path,
+                subject if isinstance(subject, RecordingEntry) else None,
+                progress,
+                scan=subject if isinstance(subject, ScanEntry) else None,
+                contour_format=_CONTOUR_KINDS.get(kind) if kind != _TABLE else None,
+                filming=self._animate.filming(still=product.what == "still"),
+            )
+        self.desk.say(" ".join([f"Wrote {path}.", *notes]))

@@ -17,6 +17,7 @@ from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.widgets import Action, Controls
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.editing import traced
+from napari_vocaltract.project.scenes import sound_in
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.wording import counted
 
@@ -81,6 +82,9 @@ class Step(QWidget):
     def enter(self) -> None:
         """Called when the page comes on show, before `refresh`."""
 
+    def leave(self) -> None:
+        """Called on every other page then."""
+
     def refresh(self) -> None:
         """Bring the page and the picture up to date with the project."""
         self.show_scan()
@@ -111,7 +115,12 @@ class Step(QWidget):
             return tokens.at(scan.id, float(times[frame]))
 
         self.desk.timeline.follow(
-            scan.frames, times, "frame", partial(workspace.go_to, scan), labels
+            scan.frames,
+            times,
+            "frame",
+            partial(workspace.go_to, scan),
+            labels,
+            partial(sound_in, workspace.study, scan),
         )
         self.desk.timeline.display(workspace.frame)
 
@@ -140,9 +149,22 @@ class Step(QWidget):
             raise CancelledError
         return Path(name)
 
+    def pick_output(self, stem: str, kinds: str) -> tuple[Path, str]:
+        """Ask where to write. Returns the path, with a suffix, and the chosen one of `kinds`."""
+        start = (self.workspace.output_folder or self.workspace.study.store.path.parent) / stem
+        name, kind = QFileDialog.getSaveFileName(self, "Export", f"{start}{_suffix(kinds)}", kinds)
+        if not name:
+            raise CancelledError
+        self.workspace.output_folder = Path(name).parent
+        return Path(name if Path(name).suffix else name + _suffix(kind or kinds)), kind
+
     def pick_folder(self, title: str) -> Path | None:
         name = QFileDialog.getExistingDirectory(self, title, self._start_folder())
         return Path(name) if name else None
 
     def _start_folder(self) -> str:
         return str(self.workspace.scan.path.parent) if self.workspace.scan else ""
+
+
+def _suffix(kinds: str) -> str:
+    return kinds[kinds.index("*") + 1 : kinds.index(")")]

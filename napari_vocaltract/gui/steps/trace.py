@@ -14,6 +14,7 @@ from qtpy.QtWidgets import (
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.editor import Editor, Gesture
 from napari_vocaltract.gui.guide import Guide
+from napari_vocaltract.gui.steps.coil_points import CoilPoints
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Checklist, Choice, column, folded, form, note, row
 from napari_vocaltract.project import editing
@@ -67,7 +68,7 @@ class TraceStep(Step):
             self._set_method,
             {"Guided snake": "guided", "Classic snake": "classic"},
         )
-        button = controls.button
+        button, self.coil_points = controls.button, CoilPoints(self)
         self.setLayout(
             column(
                 row(self._guide, self._where),
@@ -82,6 +83,7 @@ class TraceStep(Step):
                     button("Not visible", "It cannot be seen here (I)", editor.toggle_not_visible),
                     button("Add own…", "Add a curve or a point to the checklist", self._add_own),
                 ),
+                self.coil_points,
                 self.field,
                 folded("Advanced", form(("Snap with", method))),
                 None,
@@ -125,6 +127,10 @@ class TraceStep(Step):
             [f"{_MARKS[states.get(name)]}  {s.title}" for name, s in self.editor.structures.items()]
         )
         self._show_selection()
+        self.coil_points.draw()
+
+    def leave(self) -> None:
+        self.coil_points.forget()
 
     def keys(self) -> dict[str, Key]:
         editor = self.editor

@@ -1,4 +1,4 @@
-"""The study's coil recordings: choosing, loading and describing them."""
+"""What can drive the animation: the study's coil recordings and its ultrasound films."""
 
 from collections.abc import Callable
 
@@ -7,16 +7,17 @@ from qtpy.QtWidgets import QWidget
 from napari_vocaltract.gui.steps.step import Desk
 from napari_vocaltract.gui.widgets import Action, boxed, column, note, row
 from napari_vocaltract.io.companions import audio_beside
+from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.wording import counted, listed
 
 
-class RecordingChooser(QWidget):
+class DriverChooser(QWidget):
     def __init__(self, desk: Desk, load: Action, on_choice: Callable[[], None]) -> None:
         super().__init__()
         self._workspace, self._on_choice, controls = desk.workspace, on_choice, desk.controls
         self.chosen: int | None = None
-        self.choice = controls.choice("The coil recording to play", self._choose)
+        self.choice = controls.choice("The coil recording or ultrasound film to play", self._choose)
         self._facts = note()
         changes = row(
             controls.button("Coils…", "Change names, axes, unit or head correction", self._edit),
@@ -27,30 +28,40 @@ class RecordingChooser(QWidget):
         self.setLayout(column(row(self.choice, controls.button("Load…", tip, load)), self._details))
 
     @property
-    def entry(self) -> RecordingEntry | None:
-        entries = self._workspace.study.recordings.all() if self._workspace.project else []
+    def driver(self) -> Entry | None:
+        entries = self._entries()
         return next((each for each in entries if each.id == self.chosen), next(iter(entries), None))
 
+    @property
+    def entry(self) -> RecordingEntry | None:
+        """The driver, if it is a coil recording."""
+        return driver if isinstance(driver := self.driver, RecordingEntry) else None
+
     def refresh(self) -> None:
-        entry = self.entry
-        self._details.setVisible(entry is not None)
-        if entry is None:
-            self.choice.offer({})
+        entries, driver = self._entries(), self.driver
+        self.choice.offer((each.name, each.id) for each in entries)
+        self.choice.choose(driver and driver.id)
+        self._details.setVisible(isinstance(driver, RecordingEntry))
+        if not isinstance(driver, RecordingEntry):
             return
         study = self._workspace.study
-        entries = study.recordings.all()
-        self.choice.offer((each.name, each.id) for each in entries)
-        self.choice.choose(entry.id)
-        others = sum(each.session == entry.session for each in entries) - 1
-        beside = ["sound"] * bool(audio_beside(entry.path))
-        beside += [f"labels ({tier})" for tier in study.tokens.tiers(entry.id)]
-        beside += [name.replace("_", " ") for name in study.recordings.outlines(entry)]
+        others = sum(each.session == driver.session for each in entries) - 1
+        beside = ["sound"] * bool(audio_beside(driver.path))
+        beside += [f"labels ({tier})" for tier in study.tokens.tiers(driver.id)]
+        beside += [name.replace("_", " ") for name in study.recordings.outlines(driver)]
         sentences = [f"With {listed(beside)}."] * bool(beside)
         sentences += [f"Read and placed like {counted(others, 'other')}."] * bool(others)
         self._facts.setText(" ".join(sentences))
 
-    def _choose(self, recording: int) -> None:
-        self.chosen = recording
+    def _entries(self) -> list[Entry]:
+        if self._workspace.project is None:
+            return []
+        study = self._workspace.study
+        films = [s for s in self._workspace.scans if s.modality == "ultrasound" and s.frames > 1]
+        return [*study.recordings.all(), *filter(study.is_traced, films)]
+
+    def _choose(self, driver: int) -> None:
+        self.chosen = driver
         self._on_choice()
 
     def _edit(self) -> None:

@@ -1,7 +1,7 @@
 """A recording by itself: whole tongues from its coils, with no scan."""
 
 import numpy as np
-from qtpy.QtWidgets import QLineEdit, QWidget
+from qtpy.QtWidgets import QWidget
 
 from napari_vocaltract.animation.reconstruction import Reconstruction
 from napari_vocaltract.animation.recording import Recording
@@ -24,9 +24,11 @@ class CoilTongue(QWidget):
         self._entry: RecordingEntry | None = None
         self._recording = Recording(np.zeros(0), {})
         self.found: Reconstruction | None = None
-        self.distances = QLineEdit(placeholderText="Estimated from the coils")
-        self.distances.setToolTip("If you measured them: each coil's mm from the tip, as 10 30 50")
-        self.distances.editingFinished.connect(lambda: page.controls.run(self._set_distances))
+        self.distances = page.controls.line(
+            "Estimated from the coils",
+            "If you measured them: each coil's mm from the tip, as 10 30 50",
+            self._set_distances,
+        )
         palate = row(
             button("File…", "A palate trace, or a recording of a coil swept along it", self._load),
             button("Estimate", "The highest that the tongue coils go", self._estimate),
@@ -77,9 +79,7 @@ class CoilTongue(QWidget):
         self._canvas.show_markers(tongue[found.held[sample]])
 
     def _set_distances(self) -> None:
-        if self._entry and self.distances.isModified():
-            self.distances.setModified(False)
-            self._page.controls.refocus()
+        if self._entry:
             measured = numbers_in(self.distances.text())
             tongues.measure_coils(self._page.workspace.study, self._entry, measured)
 
