@@ -68,8 +68,8 @@ class Live:
     def step(self, time: float, picture: Picture) -> LiveFrame:
         """Take one picture to a tract shape."""
         found = self._tracker.track([picture])
-        pixels, errors, inferred = (part[TONGUE][0] for part in vars(found).values())
-        seen = Sighting.of(self.calibration.to_mm(pixels), errors, inferred)
+        pixels, errors = found.points[TONGUE][0], found.error_mm[TONGUE][0]
+        seen = Sighting.of(self.calibration.to_mm(pixels), errors, found.inferred[TONGUE][0])
         animation = self._follower.follow(np.array([time]), [seen])
         return LiveFrame(picture, pixels if seen else pixels[:0], animation)
 
@@ -101,7 +101,7 @@ def live_from_files(
     """
     if (facing := facing or scan.facing) is None:
         raise FileError(scan.path, "does not say on which side the lips are; give --facing")
-    job, _ = tracking_job(scan, keys, mm_per_pixel, modality or scan.modality, facing)
+    job, _ = tracking_job(scan, keys, mm_per_pixel, modality, facing)
     tracker = _tongue_tracker(job)
     contours = keys.calibrated(Calibration(job.mm_per_pixel, facing))
     model = model or generic_tract(contours, palate)

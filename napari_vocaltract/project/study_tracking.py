@@ -99,7 +99,7 @@ class TrackingRun:
             if study.scans.of_view(scan.view):
                 study.store.rows(f"DELETE FROM tracing WHERE {where} AND origin = 'tracked'", *span)
                 study.store.many(query, rows)
-                study.store.revise(study.speaker, study.tracing_set)
+                study.revise(scan)
                 self._edit = study.store.current_edit
         self.done += len(chunk.frames)
 

@@ -1,5 +1,6 @@
 """The Kalman filter on seen tongues, one frame at a time and from the past alone."""
 
+import math
 from collections.abc import Iterable
 from copy import copy
 
@@ -37,7 +38,7 @@ class Follower:
         weights = np.empty((len(times), len(self._model.variances)))
         misses, kinds = np.full(len(times), np.nan), np.empty(len(times), np.intp)
         rows: dict[int, int] = {}
-        bands = []
+        bands: list[Floats] = []
         for sample, (time, seen) in enumerate(zip(times, sightings, strict=True)):
             progress(sample, len(times))
             self._filter.predict(time)
@@ -45,7 +46,7 @@ class Follower:
                 misses[sample] = self._update(seen.moved(self._placement))
             weights[sample], covariance = self._filter.state, self._filter.covariance
             # Frames of about equal doubt share a band, so a long film needs few.
-            doubt = round(np.log(covariance.diagonal() @ self._model.variances) / _DOUBT_STEP)
+            doubt = round(math.log(covariance.diagonal() @ self._model.variances) / _DOUBT_STEP)
             if doubt not in rows:
                 rows[doubt] = len(bands)
                 bands.append(band_mm(self._model, covariance))
@@ -67,7 +68,7 @@ class Follower:
             variances = gaps.tolerant_variances() if attempt else gaps.variances
             self._filter = copy(predicted)
             self._filter.update(observation, mm + observation @ state, variances[0])
-            self._filter.state *= _WILDEST / max(np.linalg.norm(self._filter.state), _WILDEST)
+            self._filter.state *= _WILDEST / max(math.hypot(*self._filter.state), _WILDEST)
             closed = observation @ (self._filter.state - state)
             if np.abs(closed).max() < _SETTLED_MM:
                 break

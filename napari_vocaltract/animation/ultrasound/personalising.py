@@ -29,7 +29,6 @@ _WAYS = np.array([(1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1)])
 _FLATNESS_SPREAD = 0.06
 _SIZE_SPREAD = 0.15
 _SIZING_FRAMES = 20
-_MIRROR_DOUBT = 2
 _ROUNDS = 2
 _STOCK_FRAMES = 2
 """The stock's mean tongue counts as this many of the speaker's."""
@@ -49,8 +48,8 @@ def personalised(stock: ShapeModel, evidence: Evidence) -> ShapeModel:
     loose = loosened(stock)
     model, pose = _sized(loose, evidence)
     # Another person's tongue, with no palate to hold it, can fit about as well either way round.
-    doubt = _MIRROR_DOUBT if evidence.palate is None else 1
-    check_facing(pose, _sized(loose, evidence.mirrored())[1], doubt)
+    if evidence.palate is not None:
+        check_facing(pose, _sized(loose, evidence.mirrored())[1])
     for _ in range(_ROUNDS):
         model = warped(model, *_roof_moves(model, evidence, pose.movement))
         pose = refined(model, evidence, pose.movement)

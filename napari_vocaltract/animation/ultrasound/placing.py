@@ -161,9 +161,9 @@ def _contact(roof: Floats, places: Floats) -> Floats:
     return highest / sigmas / np.sqrt(max(len(highest), 1))
 
 
-def check_facing(pose: Pose, mirrored: Pose, doubt: float = 1) -> None:
-    """Refuse tongues that fit far better when mirrored. More `doubt` asks for a wider margin."""
-    if pose.cost - mirrored.cost > doubt * _MIRROR_ODDS:
+def check_facing(pose: Pose, mirrored: Pose) -> None:
+    """Refuse tongues that fit far better when mirrored."""
+    if pose.cost - mirrored.cost > _MIRROR_ODDS:
         raise VocalTractError("the tongues fit the tract far better mirrored: check the facing")
 
 

@@ -103,7 +103,7 @@ class Surface:
             raise VocalTractError("the model has no tongue for ultrasound to drive")
         moved = [model.shape(weights)[TONGUE] for weights in np.eye(len(model.variances))]
         order = slice(None, None, 1 if _runs_from_tip(mean) else -1)
-        return cls(mean[order], np.stack(moved - mean, axis=-1)[order])
+        return cls(mean[order], np.moveaxis(np.array(moved) - mean, 0, -1)[order])
 
     def gaps(self, weights: Floats, seen: Sighting) -> Gaps:
         """Compare (frames, weights) with as many stacked sightings."""

@@ -6,6 +6,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from os.path import isdir, isfile
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -66,7 +67,8 @@ def open_stream(source: str | Path) -> Stream:
 
     A `Path` is always a file, and so is text that names one.
     """
-    if isinstance(source, str) and not (Path(source).is_file() or Path(source).is_dir()):
+    # Unlike Path's methods, these do not raise on an address too long to be a file's name.
+    if isinstance(source, str) and not (isfile(source) or isdir(source)):  # noqa: PTH112, PTH113
         if address := _ADDRESS.match(source):
             return _at_address(source, address["scheme"].lower(), address["host"])
         if _DEVICE.fullmatch(source) and not _SUFFIX.search(source):

@@ -71,7 +71,7 @@ def test_a_silent_stream_is_given_up(monkeypatch, content):
 
 def test_a_message_leaves_out_the_password():
     with serving(b"no video" * 99) as address, pytest.raises(FileError, match="read") as caught:
-        open_stream(address.replace("//", "//ann:secret@"))
+        open_stream(address.replace("//", f"//ann:{'secret' * 50}@"))
     assert str(caught.value).startswith(f"{address}: ")
 
 
