@@ -135,7 +135,9 @@ def _stock() -> ShapeModel:
 
 def _require_tongues(contours: Contours) -> list[int]:
     if contours.traced and not contours.millimetres:
-        raise VocalTractError("the contours are in pixels; `convert` with their scale adds millimetres")
+        raise VocalTractError(
+            "the contours are in pixels; `convert` with their scale adds millimetres"
+        )
     if not (frames := [f for f, shape in sorted(contours.millimetres.items()) if TONGUE in shape]):
         raise VocalTractError("no tongue is traced or tracked in any frame")
     return frames
