@@ -34,6 +34,7 @@ from .io.recordings import (
     with_head_correction,
 )
 from .io.scans import Scan, find_probe_origin, find_scans, open_scan
+from .io.showing import Filming
 from .io.slices import cut_slice
 from .io.sound import sound_of
 from .io.still import write_still
@@ -47,7 +48,7 @@ from .project.adding import add_files
 from .project.coil_points import propose_study_points
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
-from .project.exports import Filming, export
+from .project.exports import export
 from .project.importing import import_contours
 from .project.live import live_from_files, live_from_study
 from .project.palate import build_palate, palate_from, write_palate
@@ -56,6 +57,7 @@ from .project.project import Project
 from .project.results import align_study, animate_study, fit_study, place_recording
 from .project.review import Quality, Reel, accept, mark_not_visible
 from .project.sample import create_sample_project
+from .project.selection import Selection
 from .project.snapping import snap_contours
 from .project.study import Study
 from .project.study_tracking import track_study
@@ -93,6 +95,7 @@ __all__ = [
     "Reel",
     "Rigid",
     "Scan",
+    "Selection",
     "ShapeModel",
     "Slice",
     "Study",

@@ -1,14 +1,16 @@
 """The structures and points that users trace, and where each starts and ends."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Mask
 
 Modality = Literal["mri", "ultrasound"]
 Kind = Literal["curve", "template", "point"]
@@ -38,9 +40,13 @@ class Structure:
 
     def runs_backwards(self, pixels: Floats, facing: Facing | None) -> bool:
         """Say whether a curve on a picture is known to be drawn from its end to its start."""
+        return bool(self.run_backwards(pixels[None], facing)[0])
+
+    def run_backwards(self, curves: Floats, facing: Facing | None) -> Mask:
+        """Say the same of each of (curves, points, 2)."""
         if self.heading is None or facing is None:
-            return False
-        return bool(Calibration(1, facing).to_mm(pixels[-1] - pixels[0]) @ self.heading < 0)
+            return np.zeros(len(curves), bool)
+        return Calibration(1, facing).to_mm(curves[:, -1] - curves[:, 0]) @ self.heading < 0
 
 
 def _point(name: str, guide: str, contour: str | None = None, steady: bool = False) -> Structure:
@@ -159,6 +165,15 @@ def tip_index(tongue: Floats) -> int:
     It is the point of the front half that lies furthest forward and a little up.
     """
     return int((tongue[: len(tongue) // 2 + 1, :2] @ _TOWARDS_TIP).argmax())
+
+
+def require_tip_first(tongues: Iterable[Floats]) -> None:
+    """Refuse tongues in millimetres that mostly run from the back of the mouth to the front."""
+    if np.median([tongue[0, 0] - tongue[-1, 0] for tongue in tongues]) < 0:
+        raise VocalTractError(
+            "its tongues run the wrong way: each goes from tip to root, and x towards the lips; "
+            "check their direction and the facing"
+        )
 
 
 # Half of an incisor in section, from the root's apex to the biting edge, as (share of the

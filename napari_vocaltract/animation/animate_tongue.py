@@ -30,12 +30,14 @@ def animate_tongue(
     recording: Recording,
     *,
     register: bool = True,
+    fit: CoilFit | None = None,
     progress: Progress = unreported,
 ) -> Reconstruction:
     """Drive a tongue model with a recording's tongue coils, and smooth its movement.
 
     With `register`, the model is adapted to the coils and kept under the recording's palate.
-    Without, T1, T2, ... are the model's landmarks, in its own coordinates.
+    Without, T1, T2, ... are the model's landmarks, in its own coordinates. A session's `fit`
+    takes the place of the adapting.
     """
     times, glued = recording.times, tongue_coils([recording], only_seen=False)
     if not tongue_coils([recording]):
@@ -44,7 +46,8 @@ def animate_tongue(
     ignored = drop_mistracked(times, coils)
     cleaned = replace(recording, coils=dict(zip(glued, coils.swapaxes(0, 1), strict=True)))
     palate = recording.palate if register else None
-    fit = fit_coils(model, [cleaned], palate=palate) if register else _as_it_is(model, cleaned)
+    if fit is None:
+        fit = fit_coils(model, [cleaned], palate=palate) if register else _as_it_is(model, cleaned)
     coils = stacked(cleaned, fit.coils)
     # An adapted model has learnt these coils' noise along with their movement.
     noise = 0 if register else None

@@ -96,7 +96,7 @@ def evaluate_filter(
         _paper(paper): hidden_mm[paper - 1],
         "default": hidden(None),
         "linear mapping 1": _regression_errors(observation.T, offsets),
-        "linear mapping 2": _regression_errors(centred, centred),
+        "linear mapping 2 (in sample)": _regression_errors(centred, centred),
     }
     return FilterReport(tuple(names), sizes, tracking_mm, hidden_mm, comparison)
 

@@ -1,7 +1,8 @@
 """A tract that moves: what the filter found, and what is drawn of it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from napari_vocaltract.animation.contact import kept_apart, touching
 from napari_vocaltract.animation.model_parts import by_structure, unobserved
 from napari_vocaltract.animation.pose import Pose
-from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.animation.recording import Phone, Recording
 from napari_vocaltract.geometry.types import Floats, Mask, Shape
 from napari_vocaltract.models.pca import ShapeModel
 
@@ -38,6 +39,9 @@ class Animation:
     @property
     def times(self) -> Floats:
         return self.recording.times
+
+    def with_phones(self, phones: Sequence[Phone]) -> "Animation":
+        return replace(self, recording=replace(self.recording, phones=phones))
 
     def notes(self) -> list[str]:
         """Return what the user should know of how it was driven."""

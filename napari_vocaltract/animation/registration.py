@@ -23,6 +23,7 @@ _PLACEMENT_DOUBT_MM = 1.0
 _TOKEN_SHARE = 0.2
 _TAILS = 10.0
 _ENOUGH_PHONES = 5
+_NO_POINTS = "which has none; `coil-points` or the Trace page proposes them"
 _SIZE_RATIO_LIMIT = 2.5
 _MIRROR_RATIO, _MIRROR_MARGIN_MM = 2.0, 5.0
 
@@ -34,7 +35,7 @@ def driving_coils(model: ShapeModel, recording: Recording) -> list[str]:
     if not names:
         raise VocalTractError(
             f"none of its coils ({', '.join(present) or 'all are empty'}) is a point of the model "
-            f"({', '.join(model.labelled_points) or 'which has no labelled points'})"
+            f"({', '.join(model.labelled_points) or _NO_POINTS})"
         )
     recorded = np.array([np.nanmedian(recording.coils[name], axis=0) for name in names])
     check_size(recorded, model.observation(names)[0].reshape(-1, 2))

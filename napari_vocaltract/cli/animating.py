@@ -1,7 +1,7 @@
 """Commands that make a model move."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from mimetypes import guess_type
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,24 +15,46 @@ from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.files import contours_in, with_millimetres
 from napari_vocaltract.cli.filming import with_film_options
 from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
-from napari_vocaltract.cli.study import ProjectFile, Speaker, TracingSet, opened_study
-from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.cli.study import (
+    ProjectFile,
+    RecordingName,
+    Speaker,
+    TracingSet,
+    opened_study,
+)
+from napari_vocaltract.errors import FileError, VocalTractError, blaming
 
 if TYPE_CHECKING:
     from napari_vocaltract.cli.filming import FilmOptions
-    from napari_vocaltract.geometry.types import Floats, Picture
+    from napari_vocaltract.geometry.types import Floats
     from napari_vocaltract.io.coil_options import CoilOptions
+    from napari_vocaltract.io.showing import Show
     from napari_vocaltract.progress import Progress
 
 Register = Annotated[bool, Option(help="Find the recording's place in the model first.")]
 Labels = Annotated[Path | None, Option(help="Its phones. By default, the labels beside it.")]
 Palate = Annotated[Path | None, Option(help="Its palate. By default, the one beside it.")]
+_ELSEWHERE_MM = 25.0
+
+
+@dataclass(frozen=True)
+class _Placing:
+    register: bool
+    rotate: float
+    shift: tuple[float, float]
+
+    def of(self, model: "vt.ShapeModel", search: Callable[[], "vt.Rigid"]) -> "vt.Rigid":
+        from napari_vocaltract.animation.registration import adjusted
+
+        return adjusted(search() if self.register else vt.Rigid(), model, self.rotate, self.shift)
 
 
 @with_film_options
 @with_coil_options
 def animate(
-    model_path: Annotated[Path, Argument(metavar="MODEL", help="For ultrasound, or `generic`.")],
+    model_path: Annotated[
+        Path, Argument(metavar="MODEL", help="A model file. Ultrasound also takes `generic`.")
+    ],
     source: Annotated[Path, Argument(metavar="EMA", help="Or tracked ultrasound contours.")],
     output: Annotated[
         Path, Option("--output", "-o", help="A table, .mp4 or .gif, or a still: .svg, .pdf, .png.")
@@ -40,8 +62,8 @@ def animate(
     coil_options: "CoilOptions",
     film_options: "FilmOptions",
     register: Register = True,
-    shift: options.Shift = (0, 0),
-    rotate: options.Rotate = 0,
+    shift: Annotated[tuple[float, float], options.SHIFT] = (0, 0),
+    rotate: Annotated[float, options.ROTATE] = 0,
     components: options.Components = None,
     dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
     labels: Labels = None,
@@ -51,53 +73,45 @@ def animate(
     ] = None,
 ) -> None:
     """Drive a model with a coil recording or tracked ultrasound, through the Kalman filter."""
-    from napari_vocaltract.animation.registration import adjusted, residual_summary
-    from napari_vocaltract.io.model_file import load_model_of
     from napari_vocaltract.io.reading import kind_of
+    from napari_vocaltract.io.showing import STILLS
 
     options.check_outputs([output], [model_path, source, labels, palate, scan])
+    is_generic = model_path == Path("generic") and not model_path.exists()
+    model = None if is_generic else vt.load_model(model_path)
+    placing = _Placing(register, rotate, shift)
+    filtering = components is not None or dynamics != "reverting"
     with blaming(source), progress_bar() as progress:
         if kind_of(source) == "contours":
-            contours, roof = contours_in(source), _palate_in(palate or source, needed=bool(palate))
-            is_generic = model_path == Path("generic") and not model_path.exists()
-            model = (
-                vt.generic_tract(contours, roof)
-                if is_generic
-                else load_model_of(model_path, vt.ShapeModel)
+            _refuse("ultrasound", {"--components or --dynamics": filtering})
+            show = _by_ultrasound(
+                model, source, scan, labels, palate, coil_options.rate, placing, progress
             )
-            found = vt.contour_placement(model, contours, roof) if register else vt.Rigid()
-            animation = vt.animate_contours(
-                model,
-                contours,
-                adjusted(found, model, rotate, shift),
-                rate=coil_options.rate,
-                progress=progress,
-            )
-            if scan and not film_options.facing and (scale := contours.calibration()):
-                film_options = replace(film_options, facing=scale.facing)
-            _write(output, animation, film_options, scan, progress, _pictures(scan, animation))
-            tell(animation.notes())
-            return
-        either = vt.load_model(model_path)
-        recording = coil_options.read_whole(source, output, labels=labels, palate=palate)
-        if isinstance(either, vt.TongueModel):
-            tongues = vt.animate_tongue(either, recording, register=register, progress=progress)
-            vt.write_tongues(output, tongues.times, tongues.tongues, progress)
-            tell([*recording.doubts, *tongues.notes()])
-            return
-        placement = adjusted(
-            vt.register(either, recording) if register else vt.Rigid(), either, rotate, shift
-        )
-        animation = vt.animate(
-            either,
-            recording,
-            placement,
-            components=components,
-            dynamics=dynamics,
-            progress=progress,
-        )
-        _write(output, animation, film_options, source, progress)
-    tell([*recording.doubts, residual_summary(either, animation.recording), *animation.notes()])
+        else:
+            _refuse("a coil recording", {"--scan": scan, "the generic tract": model is None})
+            recording = coil_options.read_whole(source, output, labels=labels, palate=palate)
+            tell(recording.doubts)
+            if not isinstance(model, vt.ShapeModel):
+                moved = placing != _Placing(register, 0, (0, 0))
+                _refuse(
+                    "a tongue model",
+                    {"a shift or a turn": moved, "--components or --dynamics": filtering},
+                )
+                found = vt.animate_tongue(
+                    model or vt.reference_model(), recording, register=register, progress=progress
+                )
+                vt.write_tongues(output, found.times, found.tongues, progress)
+                tell(found.notes())
+                return
+            show = _by_coils(model, recording, source, placing, components, dynamics, progress)
+    with blaming(output), progress_bar() as progress:
+        if output.suffix.lower() in STILLS:
+            show.write_still(output, film_options.for_animation(lambda: show.animation))
+        elif (guess_type(output)[0] or "").startswith(("video/", "image/")):
+            show.write_film(output, film_options.for_animation(lambda: show.animation), progress)
+        else:
+            vt.write_animation(output, show.animation, progress)
+    tell(show.animation.notes())
 
 
 @with_coil_options
@@ -152,6 +166,7 @@ def coil_points(
 
 def coil_points_in_study(
     project: ProjectFile,
+    recording: RecordingName = None,
     replace: Annotated[
         bool, Option("--replace", help="Keep only points that were dragged.")
     ] = False,
@@ -160,46 +175,72 @@ def coil_points_in_study(
 ) -> None:
     """Propose every coil's point on all scans, and build the model again."""
     with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
-        notes = vt.propose_study_points(study, replace, progress)
+        notes = vt.propose_study_points(
+            study, replace, progress, recording=study.recordings.named(recording)
+        )
     tell(notes)
 
 
-def _write(
-    output: Path,
-    animation: "vt.Animation",
-    film_options: "FilmOptions",
-    heard: Path | None,
+def _refuse(subject: str, given: Mapping[str, object]) -> None:
+    for option in filter(given.get, given):
+        raise VocalTractError(f"{option} does not go with {subject}")
+
+
+def _by_coils(
+    model: "vt.ShapeModel",
+    recording: "vt.Recording",
+    source: Path,
+    placing: _Placing,
+    components: int | None,
+    dynamics: options.Dynamics,
     progress: "Progress",
-    beside: "Callable[[int], Picture] | None" = None,
-) -> None:
-    kind = guess_type(output)[0] or ""
-    if not kind.startswith(("video/", "image/", "application/pdf")):
-        vt.write_animation(output, animation, progress)
-        return
-    filming = film_options.for_animation(lambda: animation)
-    if kind.startswith("video/") or kind == "image/gif":
-        vt.write_film(
-            output,
-            animation,
-            progress=progress,
-            look=filming.look,
-            audio=vt.sound_of(heard) if heard else None,
-            speed=filming.speed,
-            span=filming.span,
-            beside=beside,
+) -> "Show":
+    from napari_vocaltract.animation.registration import registration_residuals, residual_summary
+    from napari_vocaltract.io.showing import Show
+
+    placement = placing.of(model, lambda: vt.register(model, recording))
+    placed = recording.moved(placement)
+    if (nearest := min(registration_residuals(model, placed).values())) > _ELSEWHERE_MM:
+        raise VocalTractError(
+            f"its coils lie {nearest:.0f} mm or more from the model's points, so it is not in the "
+            "model's coordinates; let it be registered"
         )
-    else:
-        vt.write_still(output, animation, filming.sample_in(animation), look=filming.look)
+    tell([residual_summary(model, placed)])
+    animation = vt.animate(
+        model, recording, placement, components=components, dynamics=dynamics, progress=progress
+    )
+    return Show(animation, source)
 
 
-def _pictures(path: Path | None, animation: "vt.Animation") -> "Callable[[int], Picture] | None":
-    if path is None:
-        return None
-    scan = vt.open_scan(path)
-    if scan.times is None:
-        raise FileError(path, "has no times, so it cannot be shown beside the tract")
-    film = vt.Recording(scan.times, {})
-    return lambda sample: scan.frame(film.sample_at(animation.times[sample]))
+def _by_ultrasound(
+    given: "vt.ShapeModel | vt.TongueModel | None",
+    source: Path,
+    scan_path: Path | None,
+    labels: Path | None,
+    palate: Path | None,
+    rate: float | None,
+    placing: _Placing,
+    progress: "Progress",
+) -> "Show":
+    from napari_vocaltract.io.labels import as_phones
+    from napari_vocaltract.io.showing import Show
+    from napari_vocaltract.project.ultrasound import contour_frames
+
+    if isinstance(given, vt.TongueModel):
+        raise VocalTractError("ultrasound drives a whole-tract model, not a tongue model")
+    contours, roof = contours_in(source), _palate_in(palate or source, needed=bool(palate))
+    model = given or vt.generic_tract(contours, roof)
+    placement = placing.of(model, lambda: vt.contour_placement(model, contours, roof))
+    animation = vt.animate_contours(model, contours, placement, rate=rate, progress=progress)
+    if labels := labels or (vt.labels_beside(scan_path) if scan_path else None):
+        animation = animation.with_phones(as_phones(vt.read_labels(labels)))
+    if scan_path is None:
+        return Show(animation)
+    scan, frames, scale = vt.open_scan(scan_path), contour_frames(contours), contours.calibration()
+    if frames[-1] >= scan.frames:
+        raise FileError(scan_path, f"has no frame {frames[-1]}, so the contours are not of it")
+    facing = scale.facing if scale else scan.facing
+    return Show(animation, scan_path, None, lambda sample: scan.frame(frames[sample]), facing)
 
 
 def _palate_in(path: Path, needed: bool) -> "Floats | None":

@@ -68,10 +68,8 @@ BY_HELP = (
 Components = Annotated[
     int | None, Option(min=1, help="The size of the filter's state. By default, chosen for you.")
 ]
-Shift = Annotated[
-    tuple[float, float], Option(metavar="X Y", help="Move the placed coils forward and up, in mm.")
-]
-Rotate = Annotated[float, Option(help="Turn the placed coils, in degrees that raise the lips.")]
+SHIFT = Option(metavar="X Y", help="Move what is placed forward and up, in mm.")
+ROTATE = Option(help="Turn what is placed, in degrees that raise the lips.")
 Guided = Annotated[
     bool | None, Option(help="Take out the jaw first, and then the tongue, lips and velum.")
 ]

@@ -200,26 +200,38 @@ def place(
     project: ProjectFile,
     recording: RecordingName = None,
     scan: Annotated[str | None, Option(help="An ultrasound film, in place of a recording.")] = None,
-    shift: options.Shift = (0, 0),
-    rotate: options.Rotate = 0,
-    components: options.Components = None,
-    dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
+    shift: Annotated[tuple[float, float] | None, options.SHIFT] = None,
+    rotate: Annotated[float | None, options.ROTATE] = None,
+    components: Annotated[
+        int | None, Option(min=0, help="The size of the filter's state; 0 has it chosen for you.")
+    ] = None,
+    dynamics: Annotated[options.Dynamics | None, Option(help=options.DYNAMICS_HELP)] = None,
+    smooth_tongues: Annotated[bool | None, Option(help="For tongues from coils alone.")] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
-    """Place a recording's session in the model, from the automatic guess, and set the filter."""
+    """Place a session in the model, from the automatic guess, or set the filter.
+
+    What is not given stays as it is. With no option, the placement is automatic again.
+    """
     from napari_vocaltract.animation.registration import adjusted
     from napari_vocaltract.project import results
     from napari_vocaltract.project.scenes import place_scene, set_scene
 
+    given = {"components": components, "dynamics": dynamics, "smooth_tongues": smooth_tongues}
+    changes = {name: value for name, value in given.items() if value is not None}
     with opened_study(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
-        scene = set_scene(
-            study, study.scans.named(scan) if scan else study.recordings.named(recording)
-        )
-        place_scene(
-            study, scene.driver, adjusted(scene.guess, scene.animation.model, rotate, shift)
-        )
-        results.set_filter_settings(study, results.FilterSettings(components, dynamics))
+        if changes:
+            results.change_filter(
+                study, **changes | ({"components": None} if components == 0 else {})
+            )
+        driver = study.scans.named(scan) if scan else study.recordings.named(recording)
+        if shift or rotate is not None:
+            scene = set_scene(study, driver)
+            movement = adjusted(scene.guess, scene.animation.model, rotate or 0, shift or (0, 0))
+            place_scene(study, driver, movement)
+        elif not changes:
+            place_scene(study, driver, None)
 
 
 @app.command()

@@ -119,7 +119,7 @@ class Panel(QWidget):
             self._open_later.start()
 
     def go_live(self, scan: ScanEntry, source: str) -> None:
-        self.animate.drivers.chosen = scan.id
+        self.workspace.driver = scan.id
         self.animate.live.source.setText(source)
         self.show_step(self.animate)
         self.run(self.animate.live.toggle)
@@ -243,7 +243,7 @@ class Panel(QWidget):
 
     def _opened(self, opening: Opening) -> None:
         if opening.recordings and not opening.scans:
-            self.animate.drivers.chosen = opening.recordings[0].id
+            self.workspace.driver = opening.recordings[0].id
             self.show_step(self.animate)
         elif opening.scans:
             self.show_step(self.scans)

@@ -30,7 +30,7 @@ class Player(QObject):
         if not self._ready():
             return
         self._from_seconds = max(seconds - audio.start, 0)
-        if self._audio is None or audio.path != self._audio.path:
+        if self._audio is None or audio != self._audio:
             self._media.setSource(QUrl.fromLocalFile(str(self._file_of(audio))))
         self._audio = audio
         self._media.setPlaybackRate(speed)

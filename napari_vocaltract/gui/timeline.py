@@ -99,6 +99,8 @@ class Timeline(QWidget):
         """
         self._timed, self._noun, self._show, self._labels = times is not None, noun, show, labels
         self._sound = sound
+        if count != len(self._times):
+            self.stop()
         self._times = np.arange(count) / _UNTIMED_RATE if times is None else times
         self.slider.blockSignals(True)
         self.slider.setMaximum(count - 1)

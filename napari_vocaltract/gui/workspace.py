@@ -13,6 +13,7 @@ from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.opening import Opening, open_paths
 from napari_vocaltract.project.paths import sample_folder, unused_project_path
 from napari_vocaltract.project.project import Project
+from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Edit, Site, is_project
 from napari_vocaltract.project.study import Study
@@ -36,6 +37,8 @@ class Workspace:
         self.scans: list[ScanEntry] = []
         self.scan: ScanEntry | None = None
         self.frame = 0
+        self.driver: int | None = None
+        """The id of the recording or the film that is chosen to drive the tract."""
         self.output_folder: Path | None = None
 
     @property
@@ -52,6 +55,10 @@ class Workspace:
         if self.scan is None:
             raise VocalTractError("open some scans first")
         return self.scan
+
+    def recording(self) -> RecordingEntry | None:
+        """Return the chosen coil recording, if one is chosen."""
+        return next((e for e in self.study.recordings.all() if e.id == self.driver), None)
 
     def pictures(self) -> Scan:
         return self.study.scans.open(self.shown())

@@ -22,7 +22,7 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.output import atomic_output, check_output
 from napari_vocaltract.io.painter import USUAL_LOOK, Painter
 from napari_vocaltract.io.scans import EXPORT_MARK
-from napari_vocaltract.io.scene import Backdrop
+from napari_vocaltract.io.sheet import Backdrop
 from napari_vocaltract.progress import Progress, unreported
 
 FILM_RATE = 50

@@ -14,7 +14,7 @@ from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.marks import SHEET, Disc, Fill, Mark, Strokes, Text
 from napari_vocaltract.io.palette import greyed, rgb
 from napari_vocaltract.io.scans import as_grey_levels
-from napari_vocaltract.io.scene import Backdrop, Scene
+from napari_vocaltract.io.sheet import Backdrop, Sheet
 from napari_vocaltract.models.pca import ShapeModel
 
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
@@ -42,9 +42,9 @@ class Painter:
             raise VocalTractError(
                 f"a picture's side is {SIDES[0]} to {SIDES[1]} pixels, not {side}"
             )
-        self._scene, self._side, self._zoom = Scene(model, look, backdrop), side, side / SHEET
-        self.mm_per_pixel = self._scene.mm_per_unit / self._zoom
-        ground, scan = self._scene.theme.ground, self._scene.scan(side)
+        self._sheet, self._side, self._zoom = Sheet(model, look, backdrop), side, side / SHEET
+        self.mm_per_pixel = self._sheet.mm_per_unit / self._zoom
+        ground, scan = self._sheet.theme.ground, self._sheet.scan(side)
         self._ground, self._lost_ground = (
             np.full((side, side, 3), rgb(colour), np.uint8) if scan is None else scan
             for colour in (ground, greyed(ground))
@@ -53,7 +53,7 @@ class Painter:
     def paint(self, pose: Pose, beside: Picture | None = None) -> Picture:
         """Return (rows, columns, 3) uint8. `beside` stands to the right, at the same height."""
         picture = (self._lost_ground if pose.lost else self._ground).copy()
-        for mark in self._scene.marks(pose):
+        for mark in self._sheet.marks(pose):
             self._draw(picture, mark)
         return picture if beside is None else cv2.hconcat([picture, self._fitted(beside)])
 

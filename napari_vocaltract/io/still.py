@@ -8,11 +8,13 @@ from matplotlib.patches import Circle
 
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.pose import Look
+from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.figures import save_figure
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.marks import SHEET, Disc, Fill, Mark, Strokes, Text
 from napari_vocaltract.io.painter import FONT, USUAL_LOOK
-from napari_vocaltract.io.scene import Backdrop, Scene
+from napari_vocaltract.io.scans import as_grey_levels
+from napari_vocaltract.io.sheet import Backdrop, Sheet
 
 _POINTS_AN_INCH = 72
 
@@ -24,16 +26,24 @@ def write_still(
     backdrop: Backdrop | None = None,
     *,
     look: Look = USUAL_LOOK,
+    beside: Picture | None = None,
 ) -> None:
-    """Write one sample as an `.svg`, a `.pdf` or a `.png`."""
-    scene = Scene(animation.model, look, backdrop)
+    """Write one sample as an `.svg`, a `.pdf` or a `.png`, with a raw picture `beside` it."""
+    sheet = Sheet(animation.model, look, backdrop)
     # A unit of the sheet is a point, in which matplotlib measures lines and letters.
-    figure = Figure((SHEET / _POINTS_AN_INCH,) * 2, facecolor=scene.theme.ground)
-    axes = figure.add_axes((0, 0, 1, 1))
+    width = SHEET * (1 if beside is None else 1 + beside.shape[1] / beside.shape[0])
+    figure = Figure(
+        (width / _POINTS_AN_INCH, SHEET / _POINTS_AN_INCH), facecolor=sheet.theme.ground
+    )
+    axes = figure.add_axes((0, 0, SHEET / width, 1))
+    if beside is not None:
+        raw = figure.add_axes((SHEET / width, 0, 1 - SHEET / width, 1))
+        raw.imshow(as_grey_levels(beside), cmap="gray", vmin=0, vmax=255)
+        raw.set_axis_off()
     axes.set_axis_off()
-    if (scan := scene.scan(2 * SHEET)) is not None:
+    if (scan := sheet.scan(2 * SHEET)) is not None:
         axes.imshow(scan, extent=(0, SHEET, SHEET, 0))
-    for order, mark in enumerate(scene.marks(animation.pose(sample)), 1):
+    for order, mark in enumerate(sheet.marks(animation.pose(sample)), 1):
         _draw(axes, mark, order)
     axes.set(xlim=(0, SHEET), ylim=(SHEET, 0))
     save_figure(path, figure)

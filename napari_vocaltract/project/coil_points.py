@@ -2,9 +2,11 @@
 
 from napari_vocaltract.animation.correspondences import propose_coil_points
 from napari_vocaltract.animation.phones import phone_scatter
+from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results
+from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
@@ -12,17 +14,22 @@ from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.wording import counted
 
 _EXPECTED_ERROR_MM = 2.0
+_CONTOURS = {"tongue": "tongue", "velum": "velum"}
 
 
 def propose_study_points(
-    study: Study, replace: bool = False, progress: Progress = unreported
+    study: Study,
+    replace: bool = False,
+    progress: Progress = unreported,
+    *,
+    recording: RecordingEntry | None = None,
 ) -> list[str]:
     """Give every traced scan the coil points that people have not placed, and rebuild the model.
 
     With `replace`, only points that were dragged are kept. The coils are those of the session of
-    the first recording. Returns notes.
+    `recording`, by default the first. Returns notes.
     """
-    entry = study.recordings.named(None)
+    entry = recording or study.recordings.named(None)
     recordings = study.recordings.of_session(entry)
     coils = {name for recording in recordings for name in recording.coils}
     with study.store.editing("Propose coil points"):
@@ -52,7 +59,7 @@ def propose_study_points(
         )
         for name in {name for points in proposal.points.values() for name in points}:
             if name not in study.structures():
-                contour = {"T": "tongue", "V": "velum"}.get(name[0])
+                contour = _CONTOURS.get(usual_role(name))
                 study.add_structure(name, "point", contour=contour)
         count, confidence = 0, confidence_of(_EXPECTED_ERROR_MM)
         for done, (number, points) in enumerate(proposal.points.items()):
@@ -69,7 +76,8 @@ def propose_study_points(
             study.set_tracings(picture.site, new)
             count += len(new)
         results.fit_study(study)
-    return [f"Proposed {counted(count, 'point')}.", *proposal.notes()]
+    stayed = counted(sum(map(len, kept.values())), "point")
+    return [f"Proposed {counted(count, 'point')}, and kept {stayed}.", *proposal.notes()]
 
 
 def _stays(tracing: Tracing, replace: bool) -> bool:
@@ -81,8 +89,8 @@ def _stays(tracing: Tracing, replace: bool) -> bool:
 class PhoneScatter:
     """Where the coils were during each picture's phone, as the model places them."""
 
-    def __init__(self, study: Study) -> None:
-        entry, model = study.recordings.named(None), results.current_model(study)
+    def __init__(self, study: Study, recording: RecordingEntry | None = None) -> None:
+        entry, model = recording or study.recordings.named(None), results.current_model(study)
         self._recordings = study.recordings.of_session(entry)
         self._placement = results.placement(study, entry, model)
         self._movements = results.current_alignment(study).alignment.movements

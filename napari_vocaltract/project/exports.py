@@ -1,12 +1,10 @@
 """Everything that a study can write. Matplotlib and PyAV are slow to load, so they wait."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from napari_vocaltract.animation.evaluation import evaluate_filter
-from napari_vocaltract.animation.motion import Animation
-from napari_vocaltract.animation.pose import Look
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.coil_table import write_recording
 from napari_vocaltract.io.companions import audio_beside, labels_beside
@@ -15,6 +13,7 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
 from napari_vocaltract.io.output import check_output
+from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results, tongues
@@ -22,23 +21,11 @@ from napari_vocaltract.project.palate import stored_palate, write_palate
 from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.scenes import Scene, set_scene, sound_in
+from napari_vocaltract.project.scenes import Scene, set_scene
+from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tongue_data import evaluate_tongues
 from napari_vocaltract.wording import listed
-
-
-@dataclass(frozen=True)
-class Filming:
-    """How a film or a still is to look, and what part of the recording it shows."""
-
-    look: Look = field(default_factory=Look)
-    speed: float = 1.0
-    span: tuple[float, float] | None = None
-    """In seconds. A still is of its start."""
-
-    def sample_in(self, animation: Animation) -> int:
-        return animation.recording.sample_at(self.span[0]) if self.span else 0
 
 
 @dataclass(frozen=True)
@@ -50,6 +37,7 @@ class _Order:
     scan: ScanEntry | None
     contour_format: ContourFormat | None
     filming: Filming
+    selection: Selection
 
     @property
     def coils(self) -> RecordingEntry:
@@ -73,6 +61,7 @@ def export(
     scan: ScanEntry | None = None,
     contour_format: ContourFormat | None = None,
     filming: Filming | None = None,
+    selection: Selection = EVERYTHING,
 ) -> list[str]:
     """Write one product of the study, and return notes on any scan that it lacks or estimates.
 
@@ -82,12 +71,16 @@ def export(
     if what not in _WRITERS:
         raise VocalTractError(f"a study exports {listed(_WRITERS)}, not {what}")
     check_output(path, _inputs_near(study, Path(path).resolve()))
-    order = _Order(study, path, progress, recording, scan, contour_format, filming or Filming())
+    order = _Order(
+        study, path, progress, recording, scan, contour_format, filming or Filming(), selection
+    )
     return _WRITERS[what](order)
 
 
 def _tracings(order: _Order) -> list[str]:
-    return write_contours(order.path, order.study.contours(order.scan), order.contour_format)
+    return write_contours(
+        order.path, order.study.contours(order.scan, order.selection), order.contour_format
+    )
 
 
 def _aligned(order: _Order) -> list[str]:
@@ -131,31 +124,12 @@ def _animation(order: _Order) -> list[str]:
 
 
 def _film(order: _Order) -> list[str]:
-    from napari_vocaltract.io.film import write_film
-
-    scene, filming = order.scene(), order.filming
-    write_film(
-        order.path,
-        scene.animation,
-        scene.backdrop,
-        order.progress,
-        look=scene.styled(filming.look),
-        audio=sound_in(order.study, scene.driver),
-        speed=filming.speed,
-        span=filming.span,
-        beside=scene.beside,
-    )
+    (scene := order.scene()).show.write_film(order.path, order.filming, order.progress)
     return order.notes_on(scene)
 
 
 def _still(order: _Order) -> list[str]:
-    from napari_vocaltract.io.still import write_still
-
-    scene, filming = order.scene(), order.filming
-    sample = filming.sample_in(scene.animation)
-    write_still(
-        order.path, scene.animation, sample, scene.backdrop, look=scene.styled(filming.look)
-    )
+    (scene := order.scene()).show.write_still(order.path, order.filming)
     return order.notes_on(scene)
 
 

@@ -184,8 +184,9 @@ class Recordings:
         return sensors
 
     def open(self, entry: RecordingEntry) -> Recording:
-        """Return a recording in anatomical millimetres."""
-        return self._arranged(entry)
+        """Return a recording in anatomical millimetres, on the clock of its sound and labels."""
+        recording, offset = self._arranged(entry), Tokens(self._store).offset(entry.id)
+        return replace(recording, times=recording.times + offset) if offset else recording
 
     def siblings(self, entry: RecordingEntry) -> list[RecordingEntry]:
         """Return the first recordings of an entry's session, which stand for it as a whole."""

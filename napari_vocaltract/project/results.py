@@ -76,6 +76,8 @@ class StudyModel:
 class FilterSettings:
     components: int | None = None
     dynamics: Dynamics = "reverting"
+    smooth_tongues: bool = False
+    """Whether tongues from coils alone go through the unscented filter."""
 
 
 def modelled_pictures(study: Study) -> list[TracedPicture]:
@@ -254,7 +256,9 @@ def filter_settings(study: Study) -> FilterSettings:
     return FilterSettings(**json.loads(row["details"])) if row else FilterSettings()
 
 
-def set_filter_settings(study: Study, settings: FilterSettings) -> None:
+def change_filter(study: Study, **changes: Any) -> None:
+    """Change some of the `FilterSettings`."""
+    settings = replace(filter_settings(study), **changes)
     store_result(study, "filter", "Change filter", "", asdict(settings))
 
 

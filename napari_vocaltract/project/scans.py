@@ -13,6 +13,7 @@ from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_scale
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slice_choice import Slice
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut_slice
@@ -24,6 +25,8 @@ from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.wording import counted, listed, unused_name
 
 _KEPT_OPEN = 6
+_ANY_TRACING = """SELECT 1 FROM recording JOIN view ON view.recording = recording.id
+    JOIN tracing ON tracing.view = view.id WHERE session = ? LIMIT 1"""
 _ENTRIES = """
     SELECT recording.*, view.id AS view_id, height, width, plane, slice,
         speaker, modality, mm_per_pixel, facing
@@ -186,7 +189,8 @@ class Scans:
             with self._store.editing("Describe scans"):
                 for session in {scan.session for scan in scans}:
                     self._store.update("session", session, **values)
-                self._store.revise(self._speaker)
+                    if self._store.rows(_ANY_TRACING, session):
+                        self._store.revise(self._speaker)
 
     def probe_origin(self, scan: ScanEntry) -> tuple[float, float] | None:
         """Return the apex of an ultrasound fan in pixels: as the user set it, or as found."""
@@ -235,6 +239,11 @@ class Scans:
                 self._open.popitem(last=False)
         self._open.move_to_end(scan.view)
         return self._open[scan.view]
+
+    def times(self, scan: ScanEntry) -> Floats | None:
+        """Return each frame's time on the clock of the scan's sound and labels, if it is a film."""
+        times = self.open(scan).times
+        return None if times is None else times + Tokens(self._store).offset(scan.id)
 
     def locate(self, paths: Iterable[PathLike]) -> int:
         """Find moved scans among these paths by their contents, and return how many."""

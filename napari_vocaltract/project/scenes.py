@@ -1,19 +1,19 @@
 """All that it takes to show a study's tract moving, whether coils or ultrasound drive it."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from napari_vocaltract.animation.motion import Animation
-from napari_vocaltract.animation.pose import Look
 from napari_vocaltract.animation.registration import residual_summary
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Picture, Shape
 from napari_vocaltract.io.audio import Audio
+from napari_vocaltract.io.labels import as_phones
+from napari_vocaltract.io.showing import Show
 from napari_vocaltract.io.sound import sound_of
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results, ultrasound
@@ -30,7 +30,7 @@ _TONGUES_SHOWN = 40
 @dataclass(frozen=True)
 class Scene:
     driver: Entry
-    animation: Animation
+    show: Show
     guess: Rigid
     """The automatic placement."""
     placement: Rigid
@@ -38,16 +38,12 @@ class Scene:
     """Some of the coils' or the tongue's positions, before they are placed."""
     outlines: Shape
     """The session's palate and pharynx wall, before they are placed."""
-    backdrop: tuple[Picture, Calibration] | None
-    beside: Callable[[int], Picture] | None
-    """Gives each sample's ultrasound picture."""
     notes: list[str]
     up_to_date: bool
 
-    def styled(self, look: Look) -> Look:
-        """Turn the tract to face as the ultrasound beside it does."""
-        facing = self.driver.facing if isinstance(self.driver, ScanEntry) else None
-        return replace(look, facing=look.facing or facing)
+    @property
+    def animation(self) -> Animation:
+        return self.show.animation
 
 
 def set_scene(
@@ -63,13 +59,11 @@ def set_scene(
     notes = [residual_summary(fitted.model, animation.recording), *animation.notes()]
     return Scene(
         driver,
-        animation,
+        Show(animation, driver.path, _backdrop(study, fitted)),
         guess,
         placement,
         study.recordings.open(driver).thinned(_DOTS_A_COIL).coils,
         study.recordings.outlines(driver),
-        _backdrop(study, fitted),
-        None,
         notes + results.placement_notes(study, driver, fitted),
         fitted.up_to_date,
     )
@@ -99,17 +93,19 @@ def _ultrasound_scene(study: Study, scan: ScanEntry, progress: Progress, refit: 
         guess = ultrasound.contour_placement(model, contours, palate)
     placement = ultrasound.stored_scan_placement(study, scan, model) or guess
     animation = ultrasound.animate_scan(study, scan, progress, model=model, placement=placement)
+    animation = animation.with_phones(as_phones(study.tokens.of(scan.id)))
     tongues = [shape["tongue"] for shape in contours.millimetres.values() if "tongue" in shape]
     fitted = None if model.generic else results.stored_model(study)
+    backdrop = _backdrop(study, fitted) if fitted else None
     return Scene(
         scan,
-        animation,
+        Show(
+            animation, scan.path, backdrop, lambda at: study.scans.open(scan).frame(at), scan.facing
+        ),
         guess,
         placement,
         {"tongue": np.vstack(spread(tongues, _TONGUES_SHOWN))},
         {} if palate is None else {"hard_palate": palate[~np.isnan(palate[:, 0])]},
-        _backdrop(study, fitted) if fitted else None,
-        lambda frame: study.scans.open(scan).frame(frame),
         animation.notes(),
         fitted is None or fitted.up_to_date,
     )

@@ -44,7 +44,9 @@ CREATE TABLE recording (
     frames INTEGER NOT NULL,
     -- The view on show; null for a coil recording.
     view INTEGER REFERENCES view,
-    metadata TEXT NOT NULL DEFAULT '{}'
+    metadata TEXT NOT NULL DEFAULT '{}',
+    -- Seconds added to the file's own times to put them on the clock of its sound and labels.
+    audio_offset REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX recordings_of_session ON recording (session);
 

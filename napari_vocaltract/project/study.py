@@ -4,15 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
-from typing import Literal
+from operator import attrgetter
+from typing import Any, Literal
 
 import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.project.batches import read_batches
 from napari_vocaltract.project.recordings import Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
+from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
@@ -51,7 +54,7 @@ class Study:
 
     @property
     def revision(self) -> int:
-        """Changes whenever the contours do, and changes back on undo."""
+        """Changes whenever the contours that are modelled do, and changes back on undo."""
         query = "SELECT MAX(id) FROM revision WHERE speaker = ? AND IFNULL(tracing_set = ?, 1)"
         return self.store.rows(query, self.speaker, self.tracing_set)[0][0] or 0
 
@@ -131,7 +134,13 @@ class Study:
                     )
             touched = [*changes.values(), *(before.get(name) for name in changes)]
             if any(each is not None and each.state == "traced" for each in touched):
-                self.store.revise(self.speaker, self.tracing_set)
+                self.revise(scan)
+
+    def revise(self, scan: ScanEntry) -> None:
+        """Record that a scan's tracings change. Ultrasound does not outdate what MRI has made."""
+        query = f"SELECT 1 {_TRACED} AND modality = 'mri' LIMIT 1"
+        if scan.modality == "mri" or not self.store.rows(query, self.speaker, self.tracing_set):
+            self.store.revise(self.speaker, self.tracing_set)
 
     def traced_frames(self, view: int, by_hand: bool = False) -> list[int]:
         """Return the frames that have a tracing; with `by_hand`, one that is not tracked."""
@@ -191,59 +200,65 @@ class Study:
         times: dict[int, float] = {}
         for scan, group in groupby(pictures, key=lambda picture: picture.scan):
             with suppress(FileError):
-                if scan.frames > 1 and (known := self.scans.open(scan).times) is not None:
+                if scan.frames > 1 and (known := self.scans.times(scan)) is not None:
                     times |= {picture.number: float(known[picture.frame]) for picture in group}
         return times
 
-    def contours(self, scan: ScanEntry | None = None) -> Contours:
+    def contours(
+        self, scan: ScanEntry | None = None, selection: Selection = EVERYTHING
+    ) -> Contours:
         """Return all that is traced, running the usual way. Millimetres need every scan's scale.
 
         With a `scan`, return only its tracings, under its own frame numbers.
         """
         if scan is None:
-            return self.contours_of(self.traced_pictures())
+            return self.contours_of(self._selected(self.traced_pictures(), selection))
         pictures = [TracedPicture(frame, scan, frame) for frame in self.traced_frames(scan.view)]
         names = self.scans.open(scan).frame_names or ()
-        return replace(self.contours_of(pictures), pictures=dict(enumerate(names)))
+        return replace(
+            self.contours_of(self._selected(pictures, selection)), pictures=dict(enumerate(names))
+        )
 
-    def contours_of(self, chosen: Sequence[TracedPicture]) -> Contours:
-        pictures = {picture.number: picture for picture in chosen}
+    def chosen_frames(self, scan: ScanEntry, selection: Selection) -> list[int]:
+        """Return the frames that a selection takes. Still scans are chosen by their own label."""
+        times = self.scans.times(scan) if selection.restricts and scan.frames > 1 else None
+        if times is not None:
+            return np.unique(selection.frames(self.tokens.of(scan.id), times)[0]).tolist()
+        wanted = not selection.labels or scan.label in selection.labels
+        return list(range(scan.frames)) if wanted else []
+
+    def _selected(self, pictures: list[TracedPicture], selection: Selection) -> list[TracedPicture]:
+        if not selection.restricts:
+            return pictures
+        chosen = []
+        for scan, group in groupby(pictures, key=attrgetter("scan")):
+            frames = set(self.chosen_frames(scan, selection))
+            chosen += [picture for picture in group if picture.frame in frames]
+        if not chosen:
+            raise VocalTractError("no traced frame lies in the chosen labels")
+        return chosen
+
+    def contours_of(self, pictures: Sequence[TracedPicture]) -> Contours:
         if not pictures:
             raise VocalTractError("nothing is traced yet")
-        structures = self.structures()
-        tracings: dict[int, dict[str, Tracing]] = {number: {} for number in pictures}
-        for number, picture in pictures.items():
-            stored = self.tracings(picture.site)
-            for name, structure in structures.items():
-                if (tracing := stored.get(name)) and tracing.state == "traced":
-                    backwards = structure.runs_backwards(tracing.points, picture.scan.facing)
-                    tracings[number][name] = tracing.reversed() if backwards else tracing
-        pixels, confidence, inferred = (
-            {
-                number: {name: getattr(t, part) for name, t in held.items()}
-                for number, held in tracings.items()
-            }
-            for part in ("points", "confidence", "inferred")
-        )
-        errors = {
-            number: {name: t.error_mm for name, t in held.items()}
-            for number, held in tracings.items()
-        }
-        millimetres = {}
-        if all(p.scan.mm_per_pixel and p.scan.facing for p in pictures.values()):
-            millimetres = {
-                n: p.scan.calibration().shape_to_mm(pixels[n]) for n, p in pictures.items()
-            }
+        structures, groups = self.structures(), groupby(pictures, key=attrgetter("scan"))
+        numbers = [(scan, {p.frame: p.number for p in group}) for scan, group in groups]
+        has_scale = all(scan.mm_per_pixel and scan.facing for scan, _ in numbers)
+        parts = ["pixels", "confidence", "errors", "inferred", *["millimetres"] * has_scale]
+        found: dict[str, Any] = {part: {p.number: {} for p in pictures} for part in parts}
+        for scan, number_of in numbers:
+            for batch in read_batches(self.store, self.tracing_set, scan, [*number_of], structures):
+                values = [pixels := batch.pixels, batch.confidence, batch.error_mm, batch.inferred]
+                values += [scan.calibration().to_mm(pixels)] if has_scale else []
+                for shapes, curves in zip(found.values(), values, strict=True):
+                    for frame, curve in zip(batch.frames, curves, strict=True):
+                        shapes[number_of[frame]][batch.structure] = curve
         return Contours(
-            pixels,
-            millimetres,
-            confidence,
-            self.times_of(pictures.values()),
-            scans={number: picture.scan.name for number, picture in pictures.items()},
-            scan_frames={number: picture.frame for number, picture in pictures.items()},
-            errors=errors,
-            inferred=inferred,
-            labels={number: picture.scan.label for number, picture in pictures.items()},
+            **found,
+            times=self.times_of(pictures),
+            scans={picture.number: picture.scan.name for picture in pictures},
+            scan_frames={picture.number: picture.frame for picture in pictures},
+            labels={picture.number: picture.scan.label for picture in pictures},
         )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
 
-from napari_vocaltract.errors import FileError
+from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.companions import labels_beside
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import Token, read_labels
 from napari_vocaltract.project.store import Store
+
+MAX_OFFSET_SECONDS = 3600
 
 
 class Tokens:
@@ -38,8 +39,23 @@ class Tokens:
         with self._store.editing("Add labels"):
             for tier in {token.tier for token in tokens}:
                 self._store.delete("token", recording=recording, tier=tier)
-            for token in tokens:
-                self._store.insert("token", recording=recording, **asdict(token))
+            self._store.many(
+                "INSERT INTO token (recording, tier, start, stop, label) VALUES (?, ?, ?, ?, ?)",
+                ((recording, t.tier, t.start, t.stop, t.label) for t in tokens),
+            )
+
+    def offset(self, recording: int) -> float:
+        """Return the seconds that put a recording's own times on the clock of its sound."""
+        rows = self._store.rows("SELECT audio_offset FROM recording WHERE id = ?", recording)
+        return float(rows[0][0]) if rows else 0.0
+
+    def set_offset(self, recordings: Iterable[int], seconds: float) -> None:
+        """Move frames or samples later against their sound and labels. No file is changed."""
+        if not abs(seconds) <= MAX_OFFSET_SECONDS:
+            raise VocalTractError(f"an audio offset is at most {MAX_OFFSET_SECONDS} s either way")
+        with self._store.editing("Nudge audio"):
+            for recording in recordings:
+                self._store.update("recording", recording, audio_offset=seconds)
 
     def pick_up(self, recording: int, path: PathLike) -> None:
         """Store the labels that lie beside a file, if there are any.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_vocaltract.anatomy import tip_index
+from napari_vocaltract.anatomy import require_tip_first, tip_index
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths, resample
@@ -112,11 +112,7 @@ def _tongues_of(contours: Contours) -> tuple[Curves, Curves]:
     length = np.median([arc_lengths(xy)[-1] for xy in _some(tongues)])
     if not _LENGTHS_MM[0] < length < _LENGTHS_MM[1]:
         raise VocalTractError(f"its tongues are {length:.3g} mm long; check the unit or the scale")
-    if np.median([xy[0, 0] - xy[-1, 0] for xy in _some(tongues)]) < 0:
-        raise VocalTractError(
-            "its tongues run the wrong way: each goes from tip to root, and x towards the lips; "
-            "check their direction and the facing"
-        )
+    require_tip_first(_some(tongues))
     marks = {frame: contours.inferred.get(frame, {}).get("tongue") for frame in tongues}
     return tongues, {f: np.zeros(len(tongues[f])) if m is None else m for f, m in marks.items()}
 

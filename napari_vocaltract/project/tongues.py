@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
+from napari_vocaltract.animation.animate_tongue import animate_tongue
 from napari_vocaltract.animation.reconstruction import (
     CoilFit,
     Reconstruction,
@@ -169,15 +170,19 @@ def reconstruct_study(
     study: Study, entry: RecordingEntry, progress: Progress = unreported
 ) -> Reconstruction:
     """Return whole tongues from a recording's coils, under its session's palate."""
+    model, fit = study_tongue(study).model, fit_session_coils(study, entry)
+    recording, palate = (
+        study.recordings.open(entry),
+        study.recordings.outlines(entry).get("hard_palate"),
+    )
     with blaming(entry.path):
-        return reconstruct(
-            study_tongue(study).model,
-            study.recordings.open(entry),
-            fit_session_coils(study, entry),
-            palate=study.recordings.outlines(entry).get("hard_palate"),
-            estimated_palate=study.recordings.has_estimated_palate(entry),
-            progress=progress,
-        )
+        if results.filter_settings(study).smooth_tongues:
+            found = animate_tongue(
+                model, replace(recording, palate=palate), fit=fit, progress=progress
+            )
+        else:
+            found = reconstruct(model, recording, fit, palate=palate, progress=progress)
+    return replace(found, estimated_palate=study.recordings.has_estimated_palate(entry))
 
 
 @lru_cache(2)

@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
+from napari_vocaltract.anatomy import require_tip_first
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.ultrasound.following import Follower
 from napari_vocaltract.animation.ultrasound.personalising import personalised
@@ -118,7 +119,7 @@ def animate_scan(
     """Drive the scan's model with its tongues, one sample a frame. Untraced frames are lost."""
     with blaming(scan.path):
         scan.calibration()
-        if (times := study.scans.open(scan).times) is None:
+        if (times := study.scans.times(scan)) is None:
             raise VocalTractError("has no frame times, so it cannot be animated")
         contours = replace(study.contours(scan), times=dict(enumerate(times.tolist())))
         model = model or ultrasound_model(study, scan)
@@ -155,6 +156,8 @@ def _sightings(contours: Contours, frames: Sequence[int]) -> Iterator[Sighting |
 def _evidence(contours: Contours, palate: Floats | None) -> Evidence:
     """A palate traced among the contours serves when none is given."""
     frames = spread(_require_tongues(contours), 2 * MOST_FRAMES)
+    if contours.directed:
+        require_tip_first(contours.millimetres[frame][TONGUE] for frame in frames)
     if palate is None:
         palate = next((s[PALATE] for s in contours.millimetres.values() if PALATE in s), None)
     return Evidence.of(list(_sightings(contours, frames)), palate)

@@ -21,7 +21,9 @@ def report(model, recording):
 def test_tracking_improves_with_size_and_no_mapping_beats_the_recordings_own(report):
     assert report.tracking_mm[-1].mean() < report.tracking_mm[0].mean() / 2
     assert (report.hidden_mm.mean(axis=1) > report.tracking_mm.mean(axis=1)).all()
-    assert (report.comparison["linear mapping 2"] <= report.comparison["linear mapping 1"]).all()
+    assert (
+        report.comparison["linear mapping 2 (in sample)"] <= report.comparison["linear mapping 1"]
+    ).all()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 import soundfile
 
 import napari_vocaltract as vt
+from napari_vocaltract.project import results
 
 
 @pytest.fixture
@@ -73,7 +74,36 @@ def test_proposing_keeps_what_people_placed(run, project):
     study.set_tracings(site, {"T2": None})
     dragged = study.tracings(site)["T1"].with_pins(True)
     study.set_tracings(site, {"T1": dragged})
-    assert "Proposed 1 point" in run("study", "coil-points", project.path).err
+    assert "Proposed 1 point," in run("study", "coil-points", project.path).err
     run("study", "coil-points", project.path, "--replace")
     after = study.tracings(site)
     assert (after["T1"], after["T3"].origin) == (dragged, "tracked")
+
+
+def test_what_would_be_ignored_or_is_elsewhere_is_refused(run, spoken, samples):
+    for words, cause in (
+        (("tract", spoken, "--no-register", "-o", "a.csv"), "not in the model's coordinates"),
+        (("tract", spoken, "--scan", samples / "ultrasound/ask_tom.mp4", "-o", "a.mp4"), "--scan"),
+        (("bundled", spoken, "--rotate", 5, "-o", "a.csv"), "a turn"),
+        (("tract", spoken, "--start", 99, "-o", "a.svg"), "after the end"),
+    ):
+        assert cause in run("animate", *words, status=2).err
+
+
+def test_setting_the_filter_keeps_the_placement(run, project):
+    study = project.study()
+    entry = study.recordings.named(None)
+    run("study", "place", project.path, "--shift", 0, 3)
+    moved = vt.animate_study(study, entry).recording.coils["T1"]
+    run("study", "place", project.path, "--components", 4)
+    animation = vt.animate_study(study, entry)
+    assert animation.weights.shape[1] == 4
+    assert animation.recording.coils["T1"] == pytest.approx(moved)
+
+
+def test_ultrasound_leaves_the_model_of_the_mri_up_to_date(study, samples):
+    (film,) = study.scans.add([samples / "ultrasound/ask_tom.mp4"])
+    study.scans.calibrate(film, mm_per_pixel=0.45, facing="right", modality="ultrasound")
+    vt.import_contours(study, vt.read_contours(samples / "truth/ultrasound.csv"), film)
+    assert results.stored_model(study).up_to_date
+    assert not vt.animate_scan(study, study.scans.named(film.name)).model.generic

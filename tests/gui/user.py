@@ -73,7 +73,8 @@ class User:
         self.wait()
 
     def type_into(self, box, text):
-        self.wait(20)  # A box that has just come on show has no place yet.
+        self.window.activateWindow()  # With no window manager, a dialog keeps the focus.
+        QTest.qWaitForWindowActive(self.window)
         QTest.mouseClick(box.lineEdit(), LEFT)
         box.setFocus()
         self.wait_until(box.lineEdit().selectedText)

@@ -77,7 +77,8 @@ def find_pose(model: ShapeModel, evidence: Evidence) -> Pose:
     """Search all tilts, and refuse tongues of the wrong size or that face the wrong way."""
     check_size(model, evidence)
     pose = searched(model, evidence)
-    check_facing(pose, searched(model, evidence.mirrored()))
+    if evidence.palate is not None:  # A tongue alone can fit another's better mirrored.
+        check_facing(pose, searched(model, evidence.mirrored()))
     return pose
 
 

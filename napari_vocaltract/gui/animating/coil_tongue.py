@@ -10,7 +10,7 @@ from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.gui.canvas import BARE
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import column, form, note, row
-from napari_vocaltract.project import tongues
+from napari_vocaltract.project import results, tongues
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.wording import numbers_in
 
@@ -34,9 +34,16 @@ class CoilTongue(QWidget):
             button("Estimate", "The highest that the tongue coils go", self._estimate),
             button("None", "Do without a palate", self._drop_palate),
         )
+        self.smooth = page.controls.check(
+            "Smooth",
+            "Through the unscented filter, which also ignores mistracked samples",
+            lambda on: results.change_filter(page.workspace.study, smooth_tongues=on),
+        )
         self._notes = note()
         self.setLayout(
-            column(form(("From the tip", self.distances), ("Palate", palate)), self._notes)
+            column(
+                form(("From the tip", self.distances), ("Palate", palate)), self.smooth, self._notes
+            )
         )
 
     def forget(self) -> None:
@@ -46,6 +53,7 @@ class CoilTongue(QWidget):
         """Get ready to draw. If no tongue can be made, say why and show the coils alone."""
         study, canvas = self._page.workspace.study, self._canvas
         self._recording = study.recordings.open(entry)
+        self.smooth.setChecked(results.filter_settings(study).smooth_tongues)
         measured = study.recordings.coil_distances(entry) or []
         self.distances.setText(" ".join(f"{mm:g}" for mm in measured))
         try:

@@ -64,7 +64,9 @@ class Display(QWidget):
         if not (scene := self._scene):
             return
         if self._painter is None:
-            self._painter = Painter(animation.model, scene.styled(self.look), scene.backdrop)
+            self._painter = Painter(
+                animation.model, scene.show.styled(self.look), scene.show.backdrop
+            )
         self._shown = animation, sample
         self._canvas.show_painting(self._painter.paint(animation.pose(sample), beside))
 

@@ -9,6 +9,7 @@ from napari_vocaltract.gui.widgets import Action, boxed, column, note, row
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.wording import counted, listed
 
 
@@ -16,7 +17,6 @@ class DriverChooser(QWidget):
     def __init__(self, desk: Desk, load: Action, on_choice: Callable[[], None]) -> None:
         super().__init__()
         self._workspace, self._on_choice, controls = desk.workspace, on_choice, desk.controls
-        self.chosen: int | None = None
         self.choice = controls.choice("The coil recording or ultrasound film to play", self._choose)
         self._facts = note()
         changes = row(
@@ -30,7 +30,10 @@ class DriverChooser(QWidget):
     @property
     def driver(self) -> Entry | None:
         entries = self._entries()
-        return next((each for each in entries if each.id == self.chosen), next(iter(entries), None))
+        return next(
+            (each for each in entries if each.id == self._workspace.driver),
+            next(iter(entries), None),
+        )
 
     @property
     def entry(self) -> RecordingEntry | None:
@@ -39,7 +42,8 @@ class DriverChooser(QWidget):
 
     def refresh(self) -> None:
         entries, driver = self._entries(), self.driver
-        self.choice.offer((each.name, each.id) for each in entries)
+        kinds = {RecordingEntry: "", ScanEntry: " (ultrasound)"}
+        self.choice.offer((each.name + kinds[type(each)], each.id) for each in entries)
         self.choice.choose(driver and driver.id)
         self._details.setVisible(isinstance(driver, RecordingEntry))
         if not isinstance(driver, RecordingEntry):
@@ -61,7 +65,7 @@ class DriverChooser(QWidget):
         return [*study.recordings.all(), *filter(study.is_traced, films)]
 
     def _choose(self, driver: int) -> None:
-        self.chosen = driver
+        self._workspace.driver = driver
         self._on_choice()
 
     def _edit(self) -> None:

@@ -41,7 +41,7 @@ class Placing(QWidget):
 
     def set_scene(self, scene: Scene) -> None:
         self._scene = scene
-        self._calibration = scene.backdrop[1] if scene.backdrop else BARE
+        self._calibration = scene.show.backdrop[1] if scene.show.backdrop else BARE
         extra, centre = scene.guess.inverse().then(scene.placement), pivot(scene.animation.model)
         values = (*(extra.apply(centre) - centre), extra.degrees)
         for box, value in zip(self.nudges, values, strict=True):
@@ -57,7 +57,7 @@ class Placing(QWidget):
         was_shown, model = self._boxes.isVisibleTo(self), scene.animation.model
         self._boxes.show()
         self._canvas.clear()
-        picture = scene.backdrop[0] if scene.backdrop else None
+        picture = scene.show.backdrop[0] if scene.show.backdrop else None
         self._canvas.show_picture(picture, self._calibration.mm_per_pixel, "reference")
         self._page.show_millimetres(model.shape(), self._calibration)
         self._draw_samples(scene, Rigid())

@@ -1,7 +1,6 @@
 """Watch a coil recording or an ultrasound film drive the tract."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,10 +13,10 @@ from napari_vocaltract.gui.animating.placing import Placing
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import boxed, column, folded, form, note
+from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.exports import Filming
 from napari_vocaltract.project.live import LiveFrame
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
@@ -173,7 +172,8 @@ class AnimateStep(Step):
             self.live.stop()
             self.placing.leave()
             self._seconds = float(scene.animation.times[sample])
-            self.display.draw(scene.animation, sample, scene.beside and scene.beside(sample))
+            raw = scene.show.beside(sample) if scene.show.beside else None
+            self.display.draw(scene.animation, sample, raw)
 
     def _show_live(self, frame: LiveFrame) -> None:
         self.placing.leave()
@@ -196,5 +196,4 @@ class AnimateStep(Step):
         self.refresh()
 
     def _set_filter(self, **changes: Any) -> None:
-        study = self.workspace.study
-        results.set_filter_settings(study, replace(results.filter_settings(study), **changes))
+        results.change_filter(self.workspace.study, **changes)

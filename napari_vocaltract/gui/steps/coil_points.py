@@ -48,13 +48,18 @@ class CoilPoints(QWidget):
         wanted = self.shown.isChecked()
         self.forget()
         if wanted:
-            self._scatter = PhoneScatter(self._page.workspace.study)
+            self._scatter = PhoneScatter(
+                self._page.workspace.study, self._page.workspace.recording()
+            )
             self.shown.setChecked(True)
         self.draw()
 
     def _propose(self, replace: bool) -> None:
+        workspace = self._page.workspace
         with self._page.controls.busy("Placing the coils…") as progress:
-            notes = propose_study_points(self._page.workspace.study, replace, progress)
+            notes = propose_study_points(
+                workspace.study, replace, progress, recording=workspace.recording()
+            )
         self.shown.setChecked(True)
         self._reload()
         self._page.desk.say(" ".join(["Drag any point that is wrong, and propose again.", *notes]))

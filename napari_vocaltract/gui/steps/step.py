@@ -106,7 +106,9 @@ class Step(QWidget):
         scan, workspace = self.workspace.shown(), self.workspace
         self.show_site(workspace.site, scan.mm_per_pixel)
         pictures = workspace.pictures() if self.canvas.has_picture else None
-        times, names = (pictures.times, pictures.frame_names) if pictures else (None, None)
+        times, names = (
+            (workspace.study.scans.times(scan), pictures.frame_names) if pictures else (None, None)
+        )
         tokens = workspace.study.tokens
 
         def labels(frame: int) -> Sequence[str]:

@@ -27,7 +27,7 @@ _TARGET_POINTS = 64
 _PALER = 0.4
 
 
-class Scene:
+class Sheet:
     """Lays out the poses of one model on the sheet."""
 
     def __init__(self, model: ShapeModel, look: Look, backdrop: Backdrop | None) -> None:

@@ -1,0 +1,1 @@
+"""What a phonetician measures on contours, in millimetres."""
