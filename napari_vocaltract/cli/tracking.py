@@ -1,15 +1,17 @@
 """Commands that track, on files and on a project."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import options
+from napari_vocaltract.cli.corpus import exit_naming
 from napari_vocaltract.cli.files import at_offset, contours_in, in_pixels_of
 from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.selecting import with_selection
 from napari_vocaltract.cli.study import ProjectFile, ScanName, Speaker, TracingSet, opened_study
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted
@@ -87,23 +89,56 @@ def palate(
     vt.write_palate(output, found)
 
 
+@with_selection
 def track_in_study(
     project: ProjectFile,
-    scan: ScanName,
+    selection: "vt.Selection",
+    scan: Annotated[
+        str | None, Argument(metavar="[SCAN]", help="By default, every scan of every speaker.")
+    ] = None,
     all_scans: Annotated[bool, Option("--all", help="Also the speaker's like scans.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    speaker: Annotated[str | None, Option(help="Only this speaker's scans.")] = None,
+    tracing_set: TracingSet = None,
+) -> None:
+    """Track all that is pending, or one scan. Run it again to resume or to use new tracings."""
+    from napari_vocaltract.project.corpus import track_project
+    from napari_vocaltract.project.study_tracking import like_scans
+
+    failures: list[str] = []
+    with vt.Project(project) as opened, blaming(project), progress_bar() as progress:
+        if scan is None:
+            frames, failures = track_project(
+                opened, speaker, tracing_set, jobs, scheduler, progress, selection
+            )
+        else:
+            study = opened.study(speaker, tracing_set)
+            entry = study.scans.named(scan)
+            scans = like_scans(study, entry) if all_scans else [entry]
+            frames = vt.track_study(study, scans, jobs, scheduler, progress, selection)
+    typer.echo(f"Tracked {counted(frames, 'picture')}.")
+    exit_naming(failures)
+
+
+def probe(
+    project: ProjectFile,
+    by: Annotated[
+        Literal["palate", "bite-plane"], Option(help="What is matched between the blocks.")
+    ] = "palate",
+    reference: Annotated[
+        str | None, Option(metavar="SCAN", help="A scan of the block that stays.")
+    ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
-    """Track a scan from all that is traced on its like. Run it again to resume or to improve."""
-    from napari_vocaltract.project.study_tracking import like_scans
+    """Find the probe's movement between ultrasound blocks. The tracings stay as they are."""
+    from napari_vocaltract.project.probe import correct_probe
 
-    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
-        entry = study.scans.named(scan)
-        scans = like_scans(study, entry) if all_scans else [entry]
-        frames = vt.track_study(study, scans, jobs, scheduler, progress)
-    typer.echo(f"Tracked {counted(frames, 'picture')}.")
+    with opened_study(project, speaker, tracing_set) as study:
+        found = correct_probe(study, by, study.scans.named(reference) if reference else None)
+    tell(found.notes)
+    options.print_table(found.table())
 
 
 def review(

@@ -1,22 +1,21 @@
 """Tracking in fixed chunks of frames, which give the same result wherever they run."""
 
-import os
-from collections import deque
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import UUID, uuid4
 
 import numpy as np
 
 from napari_vocaltract.anatomy import Modality, Structure
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.types import Picture, Shape
-from napari_vocaltract.io.scans import Scan, open_scan
+from napari_vocaltract.io.scans import Scan, fingerprint, open_scan
+from napari_vocaltract.project.workers import run_tasks
 from napari_vocaltract.tracing.track import Key, Tracked, Tracker
 
 Place = TypeVar("Place")
@@ -25,11 +24,6 @@ CHUNK_FRAMES = 250
 MOST_KEYS = 30
 _KEYS_EACH = 5
 _OTHERS = 60
-# Threads share the work less well than processes, but those take half a second to start.
-_CHUNKS_FOR_THREADS = 5
-_ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 
 
 @dataclass(frozen=True)
@@ -52,6 +46,11 @@ class KeyFrame:
 class Chunk:
     source: Source
     frames: range
+    skipped: frozenset[int] = frozenset()
+
+    @property
+    def wanted(self) -> list[int]:
+        return [frame for frame in self.frames if frame not in self.skipped]
 
 
 @dataclass(frozen=True)
@@ -90,41 +89,72 @@ def choose_keys(traced: Mapping[Place, Collection[str]], most: int) -> list[Plac
 
 
 def run_jobs(
-    jobs: Sequence[Job], workers: int | None = None, scheduler: str | None = None
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    scheduler: str | None = None,
+    on_failure: Callable[[Job, FileError], None] | None = None,
 ) -> Generator[tuple[Job, Chunk, Tracked], None, None]:
-    """Yield each chunk's result in order. Few chunks are ever in hand, however long the scan.
+    """Yield, in order, what was found in each chunk's wanted frames.
 
     The work goes to a Dask `scheduler`, or to `workers` processes, by default one a core.
+    With `on_failure`, a chunk that cannot be tracked is reported there and the rest go on.
     """
-    chunks = sum(len(job.chunks) for job in jobs)
-    in_threads = workers is None and chunks <= _CHUNKS_FOR_THREADS
-    workers = workers or min(os.cpu_count() or 1, chunks)
-    with ExitStack() as stack:
-        executor, workers = _executor(stack, workers, scheduler, in_threads)
-        waiting: deque[tuple[Job, Chunk, Future[Tracked]]] = deque()
-        stack.callback(lambda: [future.cancel() for _, _, future in waiting])
-        for job in jobs:
-            tracker = learn_tracker(job)
-            for chunk in job.chunks:
-                if executor is None:
-                    yield job, chunk, track_chunk(tracker, chunk, job.keys[0].source)
-                    continue
-                future = executor.submit(track_chunk, tracker, chunk, job.keys[0].source)
-                waiting.append((job, chunk, future))
-                yield from _finished(waiting, keep=2 * workers)
-        yield from _finished(waiting, keep=0)
+    places = [(job, chunk) for job in jobs for chunk in job.chunks]
+    tasks = [
+        partial(_track_chunk, _Lesson(name, replace(job, chunks=[chunk])))
+        for job, name in ((job, uuid4()) for job in jobs)
+        for chunk in job.chunks
+    ]
+    with closing(run_tasks(tasks, workers, scheduler)) as results:
+        for (job, chunk), found in zip(places, results, strict=True):
+            if not isinstance(found, VocalTractError):
+                yield job, chunk, found
+            elif on_failure:
+                on_failure(job, naming(chunk.source.path, found))
+            else:
+                raise found
 
 
-def track_chunk(tracker: Tracker, chunk: Chunk, like: Source) -> Tracked:
-    """Track one chunk, having looked at its neighbouring frames too."""
-    scan, wanted = _opened(chunk.source), chunk.frames
-    context = tracker.context(scan.fps) if scan.fps else 0
-    seen = range(max(wanted.start - context, 0), min(wanted.stop + context, scan.frames))
-    times = scan.times[seen.start : seen.stop] if scan.fps and scan.times is not None else None
-    found = tracker.track(list(_Pictures(chunk.source, seen, like)), times, seen.start)
-    inner = slice(wanted.start - seen.start, wanted.stop - seen.start)
-    parts: tuple[Mapping[str, Any], ...] = (found.points, found.error_mm, found.inferred)
-    return Tracked(*({name: values[inner] for name, values in part.items()} for part in parts))
+def naming(path: Path, error: VocalTractError) -> FileError:
+    """Return the error as one of this file, even if it lies with another that this one needs."""
+    if isinstance(error, FileError) and Path(error.path) == path:
+        return error
+    return FileError(path, str(error))
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """One chunk of a job. All of a job's are equal, so that a worker learns its tracker once."""
+
+    name: UUID
+    job: Job = field(compare=False)
+
+
+@lru_cache(maxsize=4)
+def _learnt(lesson: _Lesson) -> Tracker:
+    return learn_tracker(lesson.job)
+
+
+def _track_chunk(lesson: _Lesson) -> Tracked:
+    """Track a chunk's wanted frames, having looked at their neighbours too."""
+    (chunk,), like = lesson.job.chunks, lesson.job.keys[0].source
+    with blaming(chunk.source.path):
+        scan, tracker, wanted = _opened(chunk.source), _learnt(lesson), np.array(chunk.wanted)
+        context = tracker.context(scan.fps) if scan.fps else 0
+        times, pieces = scan.times if scan.fps else None, []
+        for run in np.split(wanted, np.flatnonzero(np.diff(wanted) > 2 * context + 1) + 1):
+            start, stop = max(run[0] - context, 0), min(run[-1] + 1 + context, scan.frames)
+            pictures = list(_Pictures(chunk.source, range(start, stop), like))
+            found = tracker.track(pictures, None if times is None else times[start:stop], start)
+            pieces.append((found, run - start))
+
+    def joined(part: str) -> dict[str, Any]:
+        return {
+            name: np.concatenate([getattr(found, part)[name][at] for found, at in pieces])
+            for name in pieces[0][0].points
+        }
+
+    return Tracked(joined("points"), joined("error_mm"), joined("inferred"))
 
 
 def learn_tracker(job: Job) -> Tracker:
@@ -132,13 +162,15 @@ def learn_tracker(job: Job) -> Tracker:
     is_film = bool(_opened(first).fps)
     keys = [
         Key(
-            _Pictures(key.source, [key.frame], like)[0],
+            _key_picture(key.source, key.frame, like),
             key.shape,
             key.frame if is_film and key.source == first else None,
         )
         for key in job.keys
     ]
-    others = _Pictures(first, spread(range(_opened(first).frames), _OTHERS), like)
+    # Still scans share a tracker, which must not depend on which of them is tracked first.
+    frames = _opened(first).frames
+    others = _Pictures(first, spread(range(frames), _OTHERS) if frames > 1 else [], like)
     return Tracker.learn(
         keys,
         mm_per_pixel=job.mm_per_pixel,
@@ -172,41 +204,15 @@ class _Pictures(Sequence[Picture]):
         return np.pad(picture, ((0, rows), (0, columns)))[:rows, :columns]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=MOST_KEYS)
+def _key_picture(source: Source, frame: int, like: Source) -> Picture:
+    """A speaker's many short recordings borrow the same few frames."""
+    return _Pictures(source, [frame], like)[0]
+
+
+@lru_cache(maxsize=3)
 def _opened(source: Source) -> Scan:
-    return open_scan(source.path, source.plane)
-
-
-def _finished(waiting: deque, keep: int) -> Iterator[tuple[Job, Chunk, Tracked]]:
-    while len(waiting) > keep or (waiting and waiting[0][2].done()):
-        job, chunk, future = waiting.popleft()
-        if isinstance(future.exception(), BrokenExecutor):
-            raise VocalTractError("a tracking process was stopped, perhaps for lack of memory")
-        yield job, chunk, future.result()
-
-
-def _executor(
-    stack: ExitStack, workers: int, scheduler: str | None, in_threads: bool
-) -> tuple[Executor | None, int]:
-    if scheduler:
-        try:
-            from distributed import Client
-
-            client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
-        except ImportError as error:
-            raise VocalTractError("a scheduler needs the package's `cluster` extra") from error
-        except (OSError, ValueError) as error:
-            raise VocalTractError(f"no Dask scheduler answers at {scheduler}") from error
-        return client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
-    if workers < 2:
-        return None, 1
-    if in_threads:
-        return stack.enter_context(ThreadPoolExecutor(workers)), workers
-    from loky import get_reusable_executor
-
-    executor = get_reusable_executor(workers, timeout=120, env=_ONE_THREAD)
-    for _ in range(workers):
-        executor.submit(
-            chunks_of, None, 0
-        )  # The workers load this module while the tracker learns.
-    return executor, workers
+    scan = open_scan(source.path, source.plane)
+    if fingerprint(scan) != source.fingerprint:
+        raise FileError(source.path, "has changed since it was added; locate the original")
+    return scan
