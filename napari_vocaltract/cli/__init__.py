@@ -45,6 +45,7 @@ study.app.command("track")(tracking.track_in_study)
 study.app.command()(tracking.review)
 study.app.command()(tracking.not_visible)
 study.app.command("palate")(tracking.palate_in_study)
+study.app.command()(tracking.probe)
 app.add_typer(study.app, name="study")
 
 
