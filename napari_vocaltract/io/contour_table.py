@@ -52,6 +52,10 @@ class Contours:
     """If a table has rows with no coordinates: for every row of each curve, 1 if it is one."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out."""
+    bands: Shapes = field(default_factory=dict)
+    """For a model's points: the half-width in millimetres of the 90% band."""
+    lower_bound: bool = False
+    """Whether its palate is only as high as the tongue was seen to go."""
 
     @property
     def shapes(self) -> Shapes:
@@ -164,6 +168,8 @@ def parse_contour_table(table: TextTable) -> Contours:
         errors=by_frame(table.numbers("error_mm")) if "error_mm" in table else {},
         inferred=by_frame(np.nan_to_num(table.numbers("inferred"))) if "inferred" in table else {},
         blanks=blanks,
+        bands=by_frame(table.numbers("band_mm")) if "band_mm" in table else {},
+        lower_bound="lower_bound" in table and bool((table.numbers("lower_bound") > 0).any()),
     )
 
 
@@ -216,6 +222,7 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
     of_points = {
         "confidence": contours.confidence,
         "error_mm": contours.errors,
+        "band_mm": contours.bands,
         "inferred": contours.inferred,
     }
     for column, source in of_points.items():

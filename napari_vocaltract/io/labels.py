@@ -10,8 +10,9 @@ from pathlib import Path
 from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
+from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.io.scans.formats import head_of
-from napari_vocaltract.io.textgrid import parse_textgrid
+from napari_vocaltract.io.textgrid import Entry, format_textgrid, parse_textgrid
 
 MAX_BYTES = 256 * 2**20
 
@@ -71,8 +72,25 @@ def as_phones(tokens: Iterable[Token]) -> list[Phone]:
     return [Phone(token.start, token.stop, token.label) for token in phone_tier(tokens)]
 
 
-def write_labels(path: PathLike, tokens: Iterable[Token]) -> None:
-    """Write a CSV table with the columns tier, start, stop and label."""
+def is_textgrid_name(path: PathLike) -> bool:
+    return Path(path).suffix.casefold() == ".textgrid"
+
+
+def write_labels(
+    path: PathLike, tokens: Iterable[Token], tiers: Iterable[str] = (), until: float = 0.0
+) -> None:
+    """Write a TextGrid if the name ends so, and else a table of tier, start, stop and label.
+
+    A TextGrid has `tiers` even if they are empty, and lasts at least `until` seconds.
+    """
+    if is_textgrid_name(path):
+        entries: dict[str, list[Entry]] = {tier: [] for tier in tiers}
+        for token in tokens:
+            entries.setdefault(token.tier, []).append((token.start, token.stop, token.label))
+        with atomic_output(path) as scratch:
+            scratch.write_text(format_textgrid(entries, until), "utf-8")
+        return
+
     import polars as pl
 
     from napari_vocaltract.io.text_table import write_table

@@ -6,9 +6,11 @@ from mimetypes import guess_type
 import numpy as np
 import polars as pl
 
+from napari_vocaltract.animation.model_parts import carriers
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.curves import nearest_on_polyline
+from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.models.tongue.tongues import Tongues
@@ -23,7 +25,7 @@ Columns = Mapping[str, np.ndarray]
 def write_animation(path: PathLike, animation: Animation, progress: Progress = unreported) -> None:
     """Write every structure of every sample as a contour table, with its band."""
     model = animation.model
-    inferred = np.repeat([name in animation.inferred for name in model.names], model.counts)
+    inferred = inferred_points(animation)
 
     def columns(samples: slice) -> Columns:
         return {
@@ -32,6 +34,18 @@ def write_animation(path: PathLike, animation: Animation, progress: Progress = u
         }
 
     _write(path, animation.times, model.names, model.counts, columns, progress)
+
+
+def inferred_points(animation: Animation) -> Mask:
+    """Mark the structures that nothing observes, and the tongue beyond its end coils."""
+    model, mean = animation.model, animation.model.shape()
+    marks = {name: np.full(len(mean[name]), name in animation.inferred) for name in model.names}
+    coils = [mean[c] for c in animation.observed if carriers(model).get(c) == "tongue"]
+    if coils:
+        seats = nearest_on_polyline(mean["tongue"], np.vstack(coils))[1].round()
+        points = np.arange(len(mean["tongue"]))
+        marks["tongue"] = (points < seats.min()) | (points > seats.max())
+    return np.concatenate(list(marks.values()))
 
 
 def write_tongues(

@@ -1,0 +1,124 @@
+"""Where the tract is narrowest: at the tongue's tip and body, at the lips and behind the velum."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_vocaltract.anatomy import tip_index
+from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.measures.tract import (
+    Line,
+    Tract,
+    between,
+    gaps_to,
+    lengths_along,
+    lowest,
+    picked,
+)
+
+WALLS = ("hard_palate", "velum", "pharynx_wall")
+SURFACE_POINTS = 100
+# The blade lies between tip and body, or every alveolar stop would be a narrow body too.
+_PARTS = {"": (0.0, 1.0), "tip_": (0.0, 0.25), "body_": (0.4, 1.0)}
+_SEARCH_STEP = 3
+
+
+class Surface:
+    """The tongue from its tip to its root, without any part under the tip."""
+
+    def __init__(self, tract: Tract) -> None:
+        self._curve = curve = tract.curve("tongue")
+        self._tip = picked(curve.knots, np.array([tip_index(each) for each in curve.points]))
+        self.line = curve.line(SURFACE_POINTS, self._tip)
+
+    def marks_at(self, index: Floats) -> tuple[Floats, Mask]:
+        """Return the uncertainty at a fractional index of `line`, and whether it is inferred."""
+        curve = self._curve
+        own = curve.index_at(self._tip + (curve.length - self._tip) * index / (SURFACE_POINTS - 1))
+        return between(curve.doubt, own), between(curve.inferred, own) > 0.5
+
+    @property
+    def inferred_share(self) -> Floats:
+        return self._curve.inferred.mean(axis=1)
+
+
+@dataclass(frozen=True)
+class Wall:
+    """An unbroken stretch of the palate, the velum or the pharynx wall."""
+
+    line: Line
+    places: Floats
+    """Each point's millimetres from the front of the palate."""
+    doubt: Floats
+
+
+class Narrowing(NamedTuple):
+    """One value a frame for each."""
+
+    mm: Floats
+    """Negative where the curves cross."""
+    soft: Line
+    hard: Line
+    """The two ends of the gap."""
+    doubt: Floats
+    place: Floats
+    inferred: Mask
+
+
+def walls_of(tract: Tract) -> list[Wall]:
+    """Return the stretches of the outer wall. Places run straight across any gap between them."""
+    walls: list[Wall] = []
+    last = None
+    for name in filter(tract.has, WALLS):
+        for stretch in tract.curve(name).stretches():
+            places = lengths_along(line := stretch.line())
+            if last:
+                places = places + last.places[:, -1:] + np.abs(line[:, :1] - last.line[:, -1:])
+            walls.append(Wall(line, places, tract.mean_doubt(name)))
+            if name != "velum":  # A place in the pharynx must not move when the velum does.
+                last = walls[-1]
+    return walls
+
+
+def tongue_narrowings(surface: Surface, walls: list[Wall]) -> dict[str, Narrowing]:
+    """Return the narrowest place of the whole tongue, the tip and the body, by column prefix."""
+    found: dict[str, Narrowing] = {}
+    for wall in walls:
+        rough = gaps_to(wall.line, surface.line[:, ::_SEARCH_STEP]).mm
+        for part, shares in _PARTS.items():
+            first, last = (round(share * (rough.shape[1] - 1)) for share in shares)
+            best = (first + rough[:, first : last + 1].argmin(axis=1)).clip(first + 1, last - 1)
+            near = _SEARCH_STEP * best[:, None] + np.arange(-_SEARCH_STEP, _SEARCH_STEP + 1)
+            index, narrowing = _narrowest(picked(surface.line, near), wall)
+            doubt, inferred = surface.marks_at(near[:, 0] + index)
+            narrowing = narrowing._replace(doubt=np.hypot(doubt, wall.doubt), inferred=inferred)
+            other = found.get(part, narrowing)
+            found[part] = Narrowing._make(
+                np.where(narrowing.mm < other.mm, *pair)
+                for pair in zip(narrowing, other, strict=True)
+            )
+    return found
+
+
+def openings(tract: Tract) -> dict[str, Narrowing]:
+    """Return the lip aperture and the velum opening, where their curves are there."""
+    found = {}
+    for name, soft, hard in (
+        ("lip_aperture", "lower_lip", "upper_lip"),
+        ("velum_opening", "velum", "pharynx_wall"),
+    ):
+        if tract.has(soft, hard):
+            line = tract.curve(hard).line()
+            doubt = np.hypot(tract.mean_doubt(soft), tract.mean_doubt(hard))
+            wall = Wall(line, lengths_along(line), doubt)
+            found[name] = _narrowest(tract.curve(soft).line(), wall)[1]
+    return found
+
+
+def _narrowest(line: Line, wall: Wall) -> tuple[Floats, Narrowing]:
+    index = lowest(gaps_to(wall.line, line).mm)
+    soft = between(line, index).astype(np.complex64)
+    mm, feet, share = (values[:, 0] for values in gaps_to(wall.line, soft[:, None]))
+    place = between(wall.places, share * (wall.places.shape[1] - 1))
+    return index, Narrowing(mm, soft, feet, wall.doubt, place, np.zeros(len(mm), bool))
