@@ -8,7 +8,16 @@ from importlib.metadata import version
 import typer
 from typer.main import get_group
 
-from napari_vocaltract.cli import animating, chain, files, study, tongues, tracking, window
+from napari_vocaltract.cli import (
+    animating,
+    chain,
+    files,
+    statistics,
+    study,
+    tongues,
+    tracking,
+    window,
+)
 from napari_vocaltract.cli.options import new_app
 from napari_vocaltract.errors import VocalTractError
 
@@ -46,6 +55,12 @@ study.app.command()(tracking.review)
 study.app.command()(tracking.not_visible)
 study.app.command("palate")(tracking.palate_in_study)
 study.app.command()(tracking.probe)
+app.command()(statistics.table)
+app.command()(statistics.agree)
+study.app.command("table")(statistics.table_in_study)
+study.app.command()(statistics.figure)
+study.app.command("agree")(statistics.agree_in_study)
+study.app.command()(statistics.retrace)
 app.add_typer(study.app, name="study")
 
 

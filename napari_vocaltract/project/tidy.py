@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -69,7 +70,7 @@ def export_tidy(
 ) -> TidySummary:
     """Write the tracings of one speaker or of several as one CSV table."""
     for study in studies:
-        check_output(path, _inputs_near(study, check_output(path).resolve()))
+        check_study_output(study, path)
     series = [each for study in studies for each in series_of(study)]
     return _export(series, path, selection, options, progress)
 
@@ -90,6 +91,11 @@ def export_tidy_contours(
     """Write the same table with no project. The probe's `apex` is in the contours' millimetres."""
     series = series_from(contours, tokens, speaker, scan, modality, apex)
     return _export([series], path, selection, options, progress)
+
+
+def check_study_output(study: Study, path: PathLike) -> None:
+    """Refuse a destination that cannot be written, or that is one of the project's files."""
+    check_output(path, _inputs_near(study, Path(path).resolve()))
 
 
 def _export(
