@@ -12,6 +12,7 @@ from napari_vocaltract.cli import (
     animating,
     chain,
     files,
+    measuring,
     statistics,
     study,
     tongues,
@@ -61,6 +62,9 @@ study.app.command("table")(statistics.table_in_study)
 study.app.command()(statistics.figure)
 study.app.command("agree")(statistics.agree_in_study)
 study.app.command()(statistics.retrace)
+app.command()(measuring.measure)
+app.command()(measuring.gestures)
+study.app.command("measure")(measuring.measure_in_study)
 app.add_typer(study.app, name="study")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from napari_vocaltract.animation.contact import CONTACT_MM
-from napari_vocaltract.errors import CancelledError, VocalTractError, blaming
+from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.labels import Token
@@ -20,9 +20,8 @@ from napari_vocaltract.project import results, ultrasound
 from napari_vocaltract.project.measured_frames import (
     Frames,
     animated_frames,
-    coil_frames,
     contour_frames,
-    reconstructed_frames,
+    frames_from_coils,
 )
 from napari_vocaltract.project.probe import palate_of
 from napari_vocaltract.project.recordings import RecordingEntry
@@ -93,14 +92,11 @@ def study_frames(
         return replace(contour_frames(contours, {"hard_palate": palate[0]}), lower_bound=palate[1])
     if animated:
         return animated_frames(results.animate_study(study, entry, progress=progress))
-    recording = study.recordings.open(entry)
-    try:
-        found = reconstruct_study(study, entry, progress)
-    except CancelledError:
-        raise
-    except VocalTractError as error:
-        return coil_frames(recording, f"No tongue could be made. {error}.")
-    return reconstructed_frames(found, study.recordings.outlines(entry))
+    return frames_from_coils(
+        study.recordings.open(entry),
+        lambda: reconstruct_study(study, entry, progress),
+        study.recordings.outlines(entry),
+    )
 
 
 def measure_frames(
