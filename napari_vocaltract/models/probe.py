@@ -14,7 +14,7 @@ LEAST_PLATE_MM = 10.0
 _SPACING_MM = 1.0
 _MOST_POINTS = 300
 # A tracing's error, and the length over which that error stays alike.
-_NOISE_MM, _ALIKE_MM = 0.3, 5.0
+_NOISE_MM, _ALIKE_MM = 0.3, 15.0
 # How far a block usually turns, in degrees, and shifts. This settles what the shape leaves open.
 _USUAL = np.array([8.0, 6.0, 6.0])
 _UNMATCHED_COST_A_MM = 0.15

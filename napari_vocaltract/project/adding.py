@@ -65,6 +65,12 @@ def add_files(
     return scans, recordings
 
 
+def shared_name(path: Path, owner: Path) -> int:
+    """Return the length of the owner's name if a file's name starts with it, and else 0."""
+    stem = name_of(owner)
+    return len(stem) * bool(re.match(rf"{re.escape(stem)}(?![^\W_])", path.name, re.IGNORECASE))
+
+
 def _notes_on(study: Study, arrived: list[Entry]) -> list[str]:
     notes = []
     for entry in arrived:
@@ -90,11 +96,9 @@ def _owner(
     nearest = arrived[0] if len(arrived) == 1 else shown
 
     def likeness(entry: Entry) -> tuple[int, bool, bool]:
-        stem = name_of(entry.path)
-        starts_alike = re.match(rf"{re.escape(stem)}(?![^\W_])", path.name, re.IGNORECASE)
         beside = entry.path.parent == path.resolve().parent
         return (
-            len(stem) * bool(starts_alike),
+            shared_name(path, entry.path),
             beside,
             nearest is not None and entry.id == nearest.id,
         )

@@ -137,8 +137,8 @@ class _Survey:
             BlockMovement(**block | {"movement": Rigid(**block["movement"])})
             for block in details["blocks"]
         ]
-        found = ProbeCorrection(**details | {"blocks": blocks})
-        return replace(found, up_to_date=row["inputs"] == self.inputs(found.by))
+        up_to_date = row["inputs"] == self.inputs(by := details["by"])
+        return ProbeCorrection(by, details["reference"], blocks, details["notes"], up_to_date)
 
     @cached_property
     def movements(self) -> dict[int, Rigid]:
