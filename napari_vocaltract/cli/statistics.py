@@ -18,6 +18,7 @@ from napari_vocaltract.wording import listed
 
 if TYPE_CHECKING:
     from napari_vocaltract.measures.agreement import Agreement
+    from napari_vocaltract.project.store import Site
     from napari_vocaltract.project.tidy import TidyOptions, TidySummary
 
 
@@ -90,7 +91,8 @@ def table(
     from napari_vocaltract.project.tidy import export_tidy_contours
 
     options.check_outputs([output], [contours, labels])
-    if labels and not (tokens := vt.read_labels(labels)):
+    tokens = vt.read_labels(labels) if labels else []
+    if labels and not tokens:
         raise vt.FileError(labels, "has no labels")
     with blaming(contours), progress_bar() as progress:
         found = with_millimetres(vt.read_contours(contours, recording), mm_per_pixel, facing)
@@ -105,7 +107,7 @@ def table(
         summary = export_tidy_contours(
             found,
             output,
-            tokens if labels else (),
+            tokens,
             speaker=speaker,
             scan=contours.stem,
             modality=modality,
@@ -128,6 +130,7 @@ def figure(
     tidy: "TidyOptions",
     scan: Annotated[str | None, Option(help="For time: the film. By default, the first.")] = None,
     recording: Annotated[str | None, Option(help="For time: coils, in place of a film.")] = None,
+    page: Annotated[int | None, Option(help="For sheet: a page of all, not a sample.")] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -141,7 +144,7 @@ def figure(
         if what == "means":
             drawn = figures.mean_contours_figure(study, selection, tidy)
         elif what == "sheet":
-            drawn = figures.contact_sheet_figure(study, selection)
+            drawn = figures.contact_sheet_figure(study, selection, page)
         else:
             films = (s for s in study.scans.all() if s.frames > 1 and study.is_traced(s))
             film = study.scans.named(scan) if scan else None if recording else next(films, None)
@@ -199,7 +202,7 @@ def retrace(
         typer.echo("\n".join(_titles(again, retrace_sites(again))))
 
 
-def _titles(study: "vt.Study", sites: "list[vt.Site]") -> list[str]:
+def _titles(study: "vt.Study", sites: "list[Site]") -> list[str]:
     return [study.scan_at(site).title(site.frame) for site in sites]
 
 

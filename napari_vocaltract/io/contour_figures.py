@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from napari_vocaltract.geometry.curves import band_edges, densify
-from napari_vocaltract.geometry.types import Floats, Picture, Shape
+from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.io import palette
 from napari_vocaltract.io.labels import Token
 from napari_vocaltract.io.scans import as_grey_levels
@@ -26,7 +26,9 @@ _SERIES = (
 )
 _DASHES = ("-", "--", "-.", ":")
 _MOST_WRITTEN_LABELS = 80
-_LONGEST_TEXT = 24
+_LONGEST_TEXT = 18
+_TITLE_INCHES = 0.16
+_STEPS = 4
 _SMALL = 8
 
 
@@ -46,6 +48,7 @@ class Tile(NamedTuple):
     title: str
     picture: Picture
     shape: Shape
+    inferred: Mapping[str, Mask]
     by_hand: bool
 
 
@@ -58,37 +61,26 @@ def means_figure(sessions: Sequence[Means], note: str = "") -> Figure:
         for session in sessions
         for shown in ([labels] if overlaid else [[label] for label in sorted(session.by_label)])
     ]
-    figure, grid = _grid(len(panels), 2 if overlaid else 5, 0.72 if overlaid else 0.9)
-    columns = min(len(panels), 2 if overlaid else 5)
-    for number, (axes, (session, shown)) in enumerate(zip(grid, panels, strict=True)):
-        for label, mean in session.by_label.items():
-            if label not in shown:
-                axes.plot(*mean.points.T, color="0.88", linewidth=0.5, zorder=0)
-        for index, label in enumerate(shown):
-            if label in session.by_label:
-                _draw_mean(axes, session.by_label[label], label, index)
-        if session.palate is not None:
-            name = "palate (lower bound)" if session.lower_bound else "palate"
-            style = "--" if session.lower_bound else "-"
-            axes.plot(*session.palate.T, style, color="0.15", linewidth=1, label=name)
-        titles = [session.title] * (len(sessions) > 1)
+    columns = min(len(panels), 1 if overlaid else 5)
+    rows = -(-len(panels) // columns)
+    size = (5.5, 3.3 * rows + 0.3) if overlaid else (_PAGE_INCHES, 1.35 * rows + 0.6)
+    figure = Figure(size, layout="compressed")
+    for number, (session, shown) in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        _draw_means(axes, session, shown)
+        titles = [_short(session.title)] * (len(sessions) > 1)
         if overlaid:
-            lines = axes.get_lines()
-            legend = axes.legend(lines, [" "] * len(lines), frameon=False, fontsize=_SMALL,
-                                 loc="upper left", bbox_to_anchor=(1, 1))  # fmt: skip
-            for text, line in zip(legend.get_texts(), lines, strict=True):
-                text.set(text=line.get_label(), parse_math=False)
+            _add_legend(axes)
         else:
             titles.append(_with_count(shown[0], session.by_label[shown[0]]))
-            lone = len(sessions) == 1
-            axes.tick_params(labelleft=not lone or number % columns == 0)
-        axes.set_title("\n".join(titles), fontsize=_SMALL + 1, parse_math=False)
-        axes.set_aspect("equal")
-        axes.xaxis.set_inverted(session.facing == "left")
-        _tidy(axes)
+            axes.tick_params(labelleft=len(sessions) > 1 or number % columns == 0)
+        axes.set_title("\n".join(titles), size=_SMALL + 1, parse_math=False)
+        if number % columns == 0:
+            axes.set_ylabel("Up (mm)", size=_SMALL + 1)
+        if number + columns >= len(panels):
+            axes.set_xlabel("Forward (mm)", size=_SMALL + 1)
     caption = f"Bands: ±1 SD between tokens. In brackets: tokens. {note}".strip()
-    figure.supxlabel(f"Towards the lips (mm)\n{caption}", fontsize=_SMALL + 1)
-    figure.supylabel("Up (mm)", fontsize=_SMALL + 1)
+    figure.supxlabel(caption, size=_SMALL)
     return figure
 
 
@@ -104,21 +96,24 @@ def sheet_figure(tiles: Sequence[Tile], note: str = "") -> Figure:
         boxes[size] = np.clip(corners, 0, np.array(size[::-1]) - 1)
     tall = max((np.ptp(box[:, 1]) + 1) / (np.ptp(box[:, 0]) + 1) for box in boxes.values())
     columns = int(np.clip(np.ceil(np.sqrt(len(tiles))), 3, 8))
-    figure, grid = _grid(len(tiles), columns, min(tall, 2) + 0.022 * columns, placed=True)
-    for axes, tile in zip(grid, tiles, strict=True):
+    rows, width = -(-len(tiles) // columns), _PAGE_INCHES / columns
+    cell = width * min(tall, 2) + _TITLE_INCHES
+    height = rows * cell + 0.3
+    figure = Figure((_PAGE_INCHES, height))  # A layout engine is slow with this many panels.
+    for number, tile in enumerate(tiles):
+        row, column = divmod(number, columns)
+        corner = ((column + 0.01) / columns, 1 - (row + 1) * cell / height)
+        axes = figure.add_axes((*corner, 0.98 / columns, (cell - _TITLE_INCHES) / height))
         grey = as_grey_levels(tile.picture)
         axes.imshow(grey, cmap="gray", vmin=0, vmax=255)
         for name, points in tile.shape.items():
-            if len(points) == 1:
-                axes.plot(*points.T, ".", color=palette.colour_of(name, is_point=True), ms=1.5)
-            else:
-                axes.plot(*densify(points, 4).T, color=palette.colour_of(name), linewidth=0.7)
+            _draw_tracing(axes, name, points, tile.inferred[name])
         (left, top), (right, bottom) = boxes[tile.picture.shape]
         axes.set(xlim=(left - 0.5, right + 0.5), ylim=(bottom + 0.5, top - 0.5))
         axes.set_axis_off()
         weight = "bold" if tile.by_hand else "normal"
         axes.set_title(_short(tile.title), size=5.5, weight=weight, y=1, pad=2, parse_math=False)
-    caption = f"Bold: traced by hand. {note}".strip()
+    caption = f"Bold: traced by hand. Dotted: inferred. {note}".strip()
     figure.text(0.5, 0.08 / figure.get_figheight(), caption, ha="center", size=_SMALL)
     return figure
 
@@ -161,7 +156,7 @@ def coil_time_figure(
         known = np.ma.masked_invalid(positions)
         x, y = (known - known.mean(axis=0)).T
         axes.plot(times, y, color=palette.BLUE, linewidth=1.1, label="up")
-        axes.plot(times, x, "--", color=palette.VERMILION, linewidth=0.9, label="towards the lips")
+        axes.plot(times, x, "--", color=palette.VERMILION, linewidth=0.9, label="forward")
         axes.set_ylabel(_short(name), size=_SMALL + 1, parse_math=False)
     figure.supylabel("Position less its mean (mm)", size=_SMALL + 1)
     figure.legend(
@@ -175,16 +170,46 @@ def coil_time_figure(
     return figure
 
 
-def _grid(count: int, columns: int, tall: float, placed: bool = False) -> tuple[Figure, list[Axes]]:
-    """With `placed` the panels are put in fixed places, which for many is far quicker."""
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    width = _PAGE_INCHES if count > 1 else 5.5
-    height = rows * tall * width / columns + 0.45
-    figure = Figure((width, height), layout=None if placed else "constrained")
-    if placed:
-        figure.subplots_adjust(0.005, 0.28 / height, 0.995, 1 - 0.17 / height, 0.03, 0.2)
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+def _draw_means(axes: Axes, session: Means, shown: Sequence[str]) -> None:
+    """Draw the shown labels in colour, over the others in grey."""
+    for label, mean in sorted(session.by_label.items()):
+        if label in shown:
+            _draw_mean(axes, mean, label, shown.index(label))
+        else:
+            axes.plot(*mean.points.T, color="0.88", linewidth=0.5, zorder=0)
+    if session.palate is not None:
+        name, style = ("palate (lower bound)", "--") if session.lower_bound else ("palate", "-")
+        axes.plot(*session.palate.T, style, color="0.15", linewidth=1, label=name)
+    axes.set_aspect("equal")
+    axes.xaxis.set_inverted(session.facing == "left")
+    _tidy(axes)
+
+
+def _add_legend(axes: Axes) -> None:
+    """The texts are set afterwards, since a legend would skip a label that starts with _."""
+    lines = axes.get_lines()
+    legend = axes.legend(
+        lines,
+        [" "] * len(lines),
+        frameon=False,
+        fontsize=_SMALL,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+    )
+    for text, line in zip(legend.get_texts(), lines, strict=True):
+        text.set(text=line.get_label(), parse_math=False)
+
+
+def _draw_tracing(axes: Axes, name: str, points: Floats, inferred: Mask) -> None:
+    colour = palette.colour_of(name, is_point=len(points) == 1)
+    if len(points) == 1:
+        axes.plot(*points.T, ".", color=colour, markersize=1.5)
+        return
+    line = densify(points, _STEPS)
+    if inferred.any():
+        axes.plot(*line.T, ":", color=colour, linewidth=0.5)
+    bridged = np.interp(np.arange(len(line)) / _STEPS, np.arange(len(points)), inferred) > 0
+    axes.plot(*np.where(bridged[:, None], np.nan, line).T, color=colour, linewidth=0.7)
 
 
 def _draw_mean(axes: Axes, mean: MeanContour, label: str, index: int) -> None:

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from napari_vocaltract.geometry.curves import normals
 from napari_vocaltract.geometry.types import Floats
 
+_LEAST_SEEN = 0.8
+"""How often a place must be known, as a share of how often the best known place is."""
+
 
 @dataclass(frozen=True)
 class MeanContour:
     points: Floats
-    """(places, 2), with NaN where fewer than half of the tokens are known."""
+    """(places, 2), with NaN at the places that are often missing."""
     spread: Floats
     """The standard deviation of the tokens across the curve; NaN for a single token."""
     tokens: int
@@ -21,8 +24,10 @@ class MeanContour:
 def mean_contour(contours: Floats, tokens: NDArray[np.intp]) -> MeanContour:
     """Average (frames, places, 2), which has NaN for unknown places, given each frame's token."""
     means = _group_means(contours, tokens)
+    seen = _group_means(np.isfinite(contours[..., 0]).astype(float), tokens).mean(axis=0)
     counts = np.isfinite(means[..., 0]).sum(axis=0)
-    kept = 2 * counts >= len(means)
+    # Only the higher tongues reach the outer fan lines, and their mean would make a hook.
+    kept = seen > _LEAST_SEEN * seen.max()
     points, spread = np.full(contours.shape[1:], np.nan), np.full(len(kept), np.nan)
     if kept.sum() > 1:
         points[kept] = np.nanmean(means[:, kept], axis=0)

@@ -1,7 +1,7 @@
 """Traced scans gathered into series: those that lie in one frame of coordinates."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -21,7 +21,14 @@ from napari_vocaltract.project.probe import probe_movement
 from napari_vocaltract.project.results import can_align, current_alignment
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
+from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.wording import listed, unused_name
+
+_BAND_IN_ERRORS = 2.06
+"""The half-width of a normal 90% band, over the mean size of the error."""
+
+Timing = tuple[Sequence[int], Floats | None, Sequence[Token]]
+"""All of a scan's frames, their times if it is a film, and its tokens."""
 
 
 class Traced(NamedTuple):
@@ -40,8 +47,7 @@ class Clip:
     """Those in which anything is traced."""
     read: Callable[[str, Sequence[int]], Iterator[Traced]]
     """Gives a structure in some frames, in the millimetres of the series."""
-    timed: Callable[[], tuple[Sequence[int], Floats | None, Sequence[Token]]]
-    """Gives all its frames, their times if it is a film, and its tokens."""
+    timed: Callable[[], Timing]
     scan: ScanEntry | None = None
 
 
@@ -54,7 +60,7 @@ class Series:
     modality: Modality | None
     clips: Sequence[Clip]
     apex: Floats | None = None
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
 
 
 def series_of(study: Study) -> list[Series]:
@@ -81,6 +87,7 @@ def series_of(study: Study) -> list[Series]:
     found: list[Series] = []
     for key, clips in groups.items():
         scans = [clip.scan for clip in clips if clip.scan]
+        # The reference block, which does not move, gives its name and its apex.
         home = min(scans, key=lambda scan: _size(probe_movement(study, scan)))
         name = study.store.rows("SELECT name FROM session WHERE id = ?", home.session)[0][0]
         notes = aligned.notes if aligned and key == "mri" else []
@@ -117,8 +124,10 @@ def series_from(
         times = np.array([contours.times.get(number, np.nan) for number in numbers.values()])
         if (np.diff(times) < 0).any():
             raise VocalTractError("its times run backwards")
-        timed = partial(tuple, ([*numbers], None if np.isnan(times).any() else times, tokens))
-        clips.append(Clip(scan, label, [*numbers], partial(_read_table, contours, numbers), timed))  # type: ignore[arg-type]
+        read = partial(_read_table, contours, numbers)
+        clips.append(
+            Clip(scan, label, [*numbers], read, partial(_known, [*numbers], times, tokens))
+        )
     if apex is None and contours.about_apex:
         apex = np.zeros(2)
     return Series(speaker, name, modality or (None if apex is None else "ultrasound"), clips, apex)
@@ -134,9 +143,13 @@ def _apex(study: Study, scan: ScanEntry) -> Floats | None:
     return (probe_movement(study, scan) or Rigid()).apply(scan.calibration().to_mm(np.array(pixel)))
 
 
-def _timed(study: Study, scan: ScanEntry) -> tuple[range, Floats | None, list[Token]]:
+def _timed(study: Study, scan: ScanEntry) -> Timing:
     times = study.scans.times(scan) if scan.frames > 1 else None
     return range(scan.frames), times, study.tokens.of(scan.id)
+
+
+def _known(frames: Sequence[int], times: Floats, tokens: Sequence[Token]) -> Timing:
+    return frames, None if np.isnan(times).any() else times, tokens
 
 
 def _unseen(inferred: Mask) -> Mask:
@@ -166,19 +179,18 @@ def _read_table(
     alike: dict[tuple[int, bool], list[int]] = {}
     for frame in frames:
         if (count := len(contours.millimetres[numbers[frame]].get(structure, ()))) > 1:
-            key = count, contours.is_tracked(numbers[frame], structure)
+            modelled = structure in contours.bands.get(numbers[frame], {})
+            key = count, modelled or contours.is_tracked(numbers[frame], structure)
             alike.setdefault(key, []).append(frame)
     for (count, tracked), chosen in alike.items():
         rows = [numbers[frame] for frame in chosen]
         points = np.array([contours.millimetres[row][structure] for row in rows], float)
-        confidence, errors, inferred = (
-            np.array([known.get(row, {}).get(structure, np.full(count, usual)) for row in rows])
-            for known, usual in (
-                (contours.confidence, 1),
-                (contours.errors, 0),
-                (contours.inferred, 0),
-            )
+        confidence, errors, inferred, bands = (
+            np.array([known.get(row, {}).get(structure, np.full(count, np.nan)) for row in rows])
+            for known in (contours.confidence, contours.errors, contours.inferred, contours.bands)
         )
+        errors = np.nan_to_num(np.fmax(errors, bands / _BAND_IN_ERRORS))
+        confidence = np.where(np.isnan(confidence), confidence_of(errors), confidence)
         unseen = _unseen(inferred > 0)
         for spans, row in zip(unseen, rows, strict=True):
             if (blanks := contours.blanks.get(row, {}).get(structure)) is not None:

@@ -20,7 +20,7 @@ DEFAULT_COUNT = 42
 MOST_POINTS = 1000
 _FRAMES_A_BLOCK = 1000
 _SURVEYED = 600
-_ORIGIN_BELOW_TONGUE_MM = 40.0
+ORIGIN_BELOW_MM = 40
 _WORDS = re.compile(r"word|wort|ort", re.IGNORECASE)
 _SLACK_SECONDS = 0.001
 
@@ -76,6 +76,7 @@ class Grid:
     def blocks(self, clip: Clip, rows: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, Samples]]:
         """Yield some `frame_rows` at a time with their samples, less those that lack the curve."""
         structure = standard_name(self.options.structure)
+        rows = rows.filter(np.isin(rows["frame"].to_numpy(), clip.frames))
         for block in rows.iter_slices(_FRAMES_A_BLOCK):
             if traced := list(clip.read(structure, block["frame"].unique().to_list())):
                 by_hand = [each.by_hand for each in traced for _ in each.frames]
@@ -97,7 +98,7 @@ def grids_of(series: Sequence[Series], options: TidyOptions) -> list[Grid]:
         if origin is None:
             tongues = curves if name == "tongue" else survey(each, "tongue")
             origin = (tongues if len(tongues) else curves).mean(axis=(0, 1))
-            origin = origin - [0, _ORIGIN_BELOW_TONGUE_MM * (each.modality != "mri")]
+            origin = origin - [0, ORIGIN_BELOW_MM * (each.modality != "mri")]
         degrees, radii = to_polar(curves - origin)
         angles = None
         if options.fan or options.angles or (each.modality == "ultrasound" and not options.points):
@@ -129,7 +130,7 @@ def survey(series: Series, structure: str) -> Floats:
 
 
 def frame_rows(clip: Clip, selection: Selection) -> tuple[pl.DataFrame, int]:
-    """Return a row for each chosen, traced frame of each token, and how many tokens the clip has.
+    """Return a row for each chosen frame of each token, and how many tokens the clip has.
 
     Tokens count from 0. A scan with no tokens is one itself, under its own label.
     """
@@ -159,7 +160,7 @@ def frame_rows(clip: Clip, selection: Selection) -> tuple[pl.DataFrame, int]:
             "time_normalised": np.where(lasting | np.isnan(shares), shares, 0.5),
         }
     )
-    return rows.filter(np.isin(rows["frame"].to_numpy(), clip.frames)), len(tier)
+    return rows, len(tier)
 
 
 def _words_of(tier: Sequence[Token], tokens: Sequence[Token]) -> list[str]:

@@ -22,6 +22,7 @@ from napari_vocaltract.project.sampling import Grid, TidyOptions, frame_rows, gr
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study, TracedPicture
+from napari_vocaltract.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,26 +58,39 @@ def mean_contours_figure(
     return means_figure(sessions, note)
 
 
-def contact_sheet_figure(study: Study, selection: Selection = EVERYTHING) -> "Figure":
-    """Draw the tracings over their pictures: of more than `MOST_TILES`, an even sample."""
+def contact_sheet_figure(
+    study: Study, selection: Selection = EVERYTHING, page: int | None = None
+) -> "Figure":
+    """Draw the tracings over their pictures.
+
+    Of more than `MOST_TILES` it shows an even sample, or else one `page` of them all, from 1.
+    """
     from napari_vocaltract.io.contour_figures import Tile, sheet_figure
 
     pictures = study._selected(study.traced_pictures(), selection)
     if not pictures:
         raise VocalTractError("nothing is traced yet")
+    pages = -(-len(pictures) // MOST_TILES)
+    if page is None:
+        shown = spread(pictures, MOST_TILES)
+        note = f"{len(shown)} of {len(pictures):,} traced pictures, evenly spread." * (pages > 1)
+    elif 1 <= page <= pages:
+        shown, note = pictures[(page - 1) * MOST_TILES :][:MOST_TILES], f"Page {page} of {pages}."
+    else:
+        raise VocalTractError(f"the contact sheet has {counted(pages, 'page')}")
     tiles = []
-    for picture in spread(pictures, MOST_TILES):
+    for picture in shown:
         traced = {n: t for n, t in study.tracings(picture.site).items() if t.state == "traced"}
         tiles.append(
             Tile(
                 _title(study, picture, selection),
                 study.scans.open(picture.scan).frame(picture.frame),
                 {name: tracing.points for name, tracing in traced.items()},
+                {name: tracing.inferred for name, tracing in traced.items()},
                 all(tracing.is_by_hand for tracing in traced.values()),
             )
         )
-    note = f"{len(tiles)} of {len(pictures):,} traced pictures, evenly spread."
-    return sheet_figure(tiles, note * (len(tiles) < len(pictures)))
+    return sheet_figure(tiles, note)
 
 
 def position_time_figure(
@@ -101,7 +115,7 @@ def position_time_figure(
     if entry.frames == 1 or (times := study.scans.times(entry)) is None:
         raise VocalTractError(f"{entry.name} is not a film, so it has no times")
     shown = _span(entry.name, times, tokens, selection)
-    owners = [(s, c) for s in series_of(study) for c in s.clips if c.name == entry.name]
+    owners = [(s, c) for s in series_of(study) for c in s.clips if c.scan and c.scan.id == entry.id]
     if not owners:
         raise VocalTractError(f"nothing is traced in {entry.name} yet")
     series, clip = owners[0]
@@ -109,9 +123,7 @@ def position_time_figure(
     assert grid.angles is not None
     frames, times = np.arange(entry.frames)[shown], times[shown]
     radii = np.full((len(frames), len(grid.angles)), np.nan)
-    for rows, samples in grid.blocks(
-        clip, pl.DataFrame({"frame": np.intersect1d(frames, clip.frames)})
-    ):
+    for rows, samples in grid.blocks(clip, pl.DataFrame({"frame": frames})):
         radii[np.searchsorted(frames, rows["frame"].to_numpy())] = to_polar(samples.points)[1]
     edges = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
     return fan_time_figure(entry.name, edges, grid.angles, radii, tokens)

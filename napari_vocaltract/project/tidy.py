@@ -21,7 +21,13 @@ from napari_vocaltract.measures.polar import Samples, to_polar
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.clips import Series, series_from, series_of
 from napari_vocaltract.project.exports import _inputs_near
-from napari_vocaltract.project.sampling import Grid, TidyOptions, frame_rows, grids_of
+from napari_vocaltract.project.sampling import (
+    ORIGIN_BELOW_MM,
+    Grid,
+    TidyOptions,
+    frame_rows,
+    grids_of,
+)
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import counted, listed
@@ -116,19 +122,21 @@ def _export(
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_TALLIES, 0))
     total = sum(len(clip.frames) for grid in grids for clip in grid.series.clips)
 
+    chosen = []
+
     def parts() -> Iterator[pl.DataFrame]:
         done, first_token = 0, 1
         for grid, unit in zip(grids, units, strict=True):
             for clip in grid.series.clips:
                 rows, tokens = frame_rows(clip, selection)
-                rows = rows.select(
+                chosen.append(len(rows))
+                rows = rows.with_columns(
                     pl.lit(grid.series.speaker).alias("speaker"),
                     pl.lit(grid.series.name).alias("session"),
                     pl.lit(clip.name).alias("scan"),
                     pl.col("token") + first_token,
-                    pl.exclude("token"),
-                )
-                for block, samples in grid.blocks(clip, rows) if len(rows) else ():
+                ).select("speaker", "session", "scan", *rows.columns)
+                for block, samples in grid.blocks(clip, rows):
                     _tally(counts, block["label"], samples)
                     yield _point_rows(block, samples, grid.angles, unit)
                     progress(done + int(np.searchsorted(clip.frames, block["frame"][-1])), total)
@@ -140,6 +148,9 @@ def _export(
     write_table(path, parts())
     absent = [label for label in selection.labels if label not in counts]
     notes = [f"No traced frame has the label {listed(absent)}."] if absent else []
+    if untraced := sum(chosen) - sum(each["frames"] for each in counts.values()):
+        lack = f"for lack of a traced {options.structure}"
+        notes.append(f"Left out, {lack}: {counted(untraced, 'frame')}.")
     return TidySummary(dict(counts), (*notes, *_remarks(grids, units, options)))
 
 
@@ -188,7 +199,9 @@ def _remarks(grids: Sequence[Grid], units: Sequence[float], options: TidyOptions
         if series.apex is None:
             below = "below the mean curve, as the probe's apex is not known"
             origin = (
-                "the centre of the mean curve" if series.modality == "mri" else f"40 mm {below}"
+                "the centre of the mean curve"
+                if series.modality == "mri"
+                else f"{ORIGIN_BELOW_MM} mm {below}"
             )
         words = f"{series.speaker}, {series.name}: the origin is {origin}, at {x:.1f}, {y:.1f} mm"
         if (fan := grid.angles) is not None:
