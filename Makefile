@@ -26,7 +26,7 @@ screenshots: test-environment
 	$(ON_A_SCREEN) $(BIN)/python -m tests.gui.screenshots
 
 test-environment: .venv/test.installed
-	@sh .ci/install-debian-packages xvfb xauth $(QT_LIBRARIES)
+	@sh .ci/install-debian-packages xvfb xauth r-base-core r-cran-mgcv $(QT_LIBRARIES)
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh .ci/install-debian-packages python3-venv

@@ -11,6 +11,7 @@ import numpy as np
 from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
 
 Role = Literal["tongue", "lip", "jaw", "velum", "reference", "off-midline", "unknown"]
@@ -116,9 +117,7 @@ class Recording:
 
     def sample_at(self, time: float) -> int:
         """Return the sample nearest to a time."""
-        after = min(int(np.searchsorted(self.times, time)), len(self.times) - 1)
-        before = max(after - 1, 0)
-        return before if time - self.times[before] < self.times[after] - time else after
+        return nearest_index(self.times, time)
 
 
 def _numbered_phones(recording: Recording, first: int) -> list[Phone]:

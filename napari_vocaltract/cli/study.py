@@ -16,6 +16,7 @@ from napari_vocaltract.cli.chain import print_model
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.filming import FilmOptions, with_film_options
 from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.selecting import with_selection
 from napari_vocaltract.errors import blaming
 from napari_vocaltract.products import Export
 from napari_vocaltract.wording import counted
@@ -59,27 +60,53 @@ def add(
     source: options.SourceRecording = None,
     correction: options.Correction = None,
     replace: Annotated[bool, Option("--replace", help="Let contours replace tracings.")] = False,
+    corpus: Annotated[
+        bool,
+        Option(
+            "--corpus",
+            help="Each PATH is one speaker's folder. Take the contours that are named after its "
+            "scans too, and go on past bad files.",
+        ),
+    ] = False,
 ) -> None:
     """Add scans, recordings, contours or labels. The project is made if it does not exist."""
+    from napari_vocaltract.cli.corpus import exit_naming
     from napari_vocaltract.project.opening import opened_or_created
 
     decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source, to)
+    failures: list[str] = []
     with (
         opened_or_created(project) as opened,
         blaming(project),
         progress_bar() as progress,
         opened.store.editing("Add files"),
     ):
-        study = opened.study_made_if_new(speaker, tracing_set)
-        describe = partial(
-            study.scans.calibrate, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
-        )
-        scans, added = vt.add_files(study, paths, None, progress, decisions, describe)
+        if corpus:
+            from napari_vocaltract.project.corpus_adding import add_corpus
+
+            scans, added, failures = add_corpus(
+                opened,
+                paths,
+                speaker,
+                tracing_set,
+                progress,
+                decisions,
+                mm_per_pixel=mm_per_pixel,
+                facing=facing,
+                modality=modality,
+            )
+        else:
+            study = opened.study_made_if_new(speaker, tracing_set)
+            describe = partial(
+                study.scans.calibrate, mm_per_pixel=mm_per_pixel, facing=facing, modality=modality
+            )
+            scans, added = vt.add_files(study, paths, None, progress, decisions, describe)
     opened.close()
     tell(decisions.notes)
     for count, noun in ((len(scans), "scan"), (len(added), "recording")):
         if count:
             typer.echo(f"Added {counted(count, noun)}.")
+    exit_naming(failures)
 
 
 @app.command("set")
@@ -112,6 +139,19 @@ def set_scan(
             study.scans.choose_slice(
                 entry, dataclasses.replace(entry.slice or vt.Slice(), **changes)
             )
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # -40 is an offset.
+def offset(
+    project: ProjectFile,
+    name: Annotated[str, Argument(metavar="NAME", help="A scan or a coil recording.")],
+    milliseconds: Annotated[float, Argument(metavar="MS", help="Positive makes frames later.")],
+    session: Annotated[bool, Option("--session", help="For its whole session.")] = False,
+    speaker: Speaker = None,
+) -> None:
+    """Move frames or samples against their sound and labels. No file is changed."""
+    with opened_study(project, speaker) as study:
+        study.set_offset(study.entry_named(name), milliseconds / 1000, session)
 
 
 @app.command()
@@ -235,12 +275,14 @@ def place(
 
 
 @app.command()
+@with_selection
 @with_film_options
 def export(
     project: ProjectFile,
     what: Export,
     output: Output,
     film_options: FilmOptions,
+    selection: "vt.Selection",
     recording: RecordingName = None,
     scan: Annotated[
         str | None, Option(help="Only this scan's tracings, or its ultrasound for the driver.")
@@ -268,6 +310,7 @@ def export(
             scan=only,
             contour_format=contour_format,
             filming=filming,
+            selection=selection,
         )
     tell(notes)
 

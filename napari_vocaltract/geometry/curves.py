@@ -51,6 +51,12 @@ def _fineness(points: int) -> int:
     return max(200, 4 * points)
 
 
+def unbroken(points: Floats) -> list[Floats]:
+    """Return the stretches of two or more points between a line's NaN."""
+    parts = np.split(points, np.flatnonzero(np.isnan(points[:, 0])))
+    return [kept for part in parts if len(kept := part[~np.isnan(part[:, 0])]) > 1]
+
+
 def normals(points: Floats) -> Floats:
     """Return the unit normal at each point: the tangent turned from +x towards +y."""
     tangents = np.gradient(points, axis=0)

@@ -32,12 +32,14 @@ class Canvas:
         self._extent = np.zeros(2)
         self.has_picture = self.is_held = False
         self._curves: dict[str, Floats] = {}
+        self._fitted: tuple[Floats, float, Any] | None = None
+        viewer.canvas.events.size.connect(self._fit_again)
         self.scan = Backdrop(viewer, "Scan", interpolation2d="linear")
         self.field = Lines(viewer, "Force field", 1.2, vector_style="arrow", opacity=0.7)
         self.ghosts = Lines(viewer, "Other contours", 1.0, opacity=0.6)
         self.scatter = Dots(viewer, "Coil scatter", 4, border_width=0, opacity=0.8)
         self.palate = Lines(viewer, "Palate", 2.0, opacity=1)
-        self.whiskers = Lines(viewer, "Expected error", 1.5, opacity=0.8)
+        self.whiskers = Lines(viewer, "Errors and gaps", 1.5, opacity=0.8)
         self.curves = Lines(viewer, "Contours", 2.0, opacity=1)
         self.points = Dots(viewer, "Points", 8, face_color=palette.YELLOW, border_color="black")
         self.handles = Dots(viewer, "Handles", 8, border_color="black", border_width=0.12)
@@ -116,6 +118,13 @@ class Canvas:
         size = np.maximum(np.ptp(world, axis=0), self._scale) * (1.02 + 2 * margin)
         camera.center = (0, *(world.min(axis=0) + world.max(axis=0)) / 2)
         camera.zoom = float(np.min(self.viewer.canvas.size / size))
+        self._fitted = pixels, margin, camera.center
+
+    def _fit_again(self) -> None:
+        """Follow the viewer's size, unless the user has moved or zoomed since."""
+        camera = self.viewer.scene.camera
+        if self._fitted and np.allclose(camera.center, self._fitted[2]):
+            self.look_at(*self._fitted[:2])
 
     def clear(self) -> None:
         """Hide all but the picture."""
@@ -177,6 +186,14 @@ class Canvas:
         lines = np.concatenate([_segments(self.to_world(part)) for part in stretches])
         lines[:, 1] *= 0.5 if dashed else 1
         self.palate.draw(lines, ((palette.SKY, len(lines)),))
+
+    def show_gaps(self, gaps: list[Floats]) -> None:
+        """Draw the lines, each by its two ends, across which something was measured."""
+        if gaps:
+            lines = np.concatenate([_segments(self.to_world(gap)) for gap in gaps])
+            self.whiskers.draw(lines, ((palette.WHITE, len(lines)),))
+        else:
+            self.whiskers.hide()
 
     def show_markers(self, points: Floats) -> None:
         if len(points):

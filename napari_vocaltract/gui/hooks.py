@@ -7,7 +7,7 @@ from typing import Any
 
 import napari
 from napari.utils.key_bindings import coerce_keybinding
-from qtpy.QtCore import QEvent, QObject, QTimer
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QDockWidget, QWidget
 
@@ -51,6 +51,10 @@ class ViewerHooks:
         dock = viewer.window.add_dock_widget(timeline, name="Timeline", area="bottom")
         dock.setTitleBarWidget(QWidget())
         dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
+        # The timeline runs under the picture only, and leaves the panel its full height.
+        window, corner = dock.window(), Qt.Corner.BottomRightCorner
+        undo.callback(window.setCorner, corner, window.corner(corner))
+        window.setCorner(corner, Qt.DockWidgetArea.RightDockWidgetArea)
         timeline.needed.connect(dock.setVisible)
         undo.callback(viewer.window.remove_dock_widget, dock)
         self.surface: QOpenGLWidget = dock.window().findChild(QOpenGLWidget)

@@ -22,6 +22,7 @@ from napari_vocaltract.gui.step_bar import StepBar
 from napari_vocaltract.gui.steps.align import AlignStep
 from napari_vocaltract.gui.steps.animate import AnimateStep
 from napari_vocaltract.gui.steps.export import ExportStep
+from napari_vocaltract.gui.steps.measure import MeasureStep
 from napari_vocaltract.gui.steps.model import ModelStep
 from napari_vocaltract.gui.steps.scans import ScansStep
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
@@ -51,7 +52,7 @@ class Panel(QWidget):
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.workspace, self.canvas = Workspace(), Canvas(viewer)
         controls = Controls(self, self.run, lambda: self.surface.setFocus())
-        self.timeline = Timeline(controls)
+        self.timeline = Timeline(controls, self.workspace)
         desk = Desk(
             self.workspace, self.canvas, self.timeline, controls, self.say, self.open, self._edit
         )
@@ -59,6 +60,7 @@ class Panel(QWidget):
         self.scans, self.trace = ScansStep(desk), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
         self.export = ExportStep(desk, self.animate)
+        self.measure = MeasureStep(desk)
         self.track, self.tongue = TrackStep(desk, self.trace), TongueStep(desk)
         self.steps = [
             self.scans,
@@ -68,6 +70,7 @@ class Panel(QWidget):
             self.model,
             self.tongue,
             self.animate,
+            self.measure,
             self.export,
         ]
         self.advice, self.message, self._key_list = note(), note(), note()
@@ -78,6 +81,7 @@ class Panel(QWidget):
         self._open_later = QTimer(self, singleShot=True, interval=_GATHERING_MS)
         self._open_later.timeout.connect(self._open_waiting)
         self._obstacle: str | None = None
+        self._left: Step = self.scans
         self._project: Project | None = None
         self.tabs.changed.connect(lambda: self.run(self._enter))
         self.workspace.changed.connect(self._refresh)
@@ -196,15 +200,14 @@ class Panel(QWidget):
 
     def _enter(self) -> None:
         self.timeline.stop()
+        self._left.leave()
+        self._left = self.step
         self.canvas.clear()
         self.timeline.strip.hide()
         for step in self.steps:
             step.setVisible(step is self.step)
-            if step is not self.step:
-                step.leave()
         lines = (f"{name}: {key.help}" for name, key in self._keys(self.step).items())
         self._key_list.setText("\n".join([*self.step.gestures, *lines]))
-        self.header.scan.setVisible(self.step.shows_each_scan)
         self.surface.setFocus()
         self.step.enter()
         had_picture = self.canvas.has_picture
@@ -215,6 +218,7 @@ class Panel(QWidget):
     def _refresh(self) -> None:
         with self._reporting():
             self.header.refresh()
+            self.header.scan.setVisible(self.step.shows_each_scan and bool(self.workspace.scans))
             self.tabs.refresh()
             self._redraw(self.step.refresh)
         self._advise()
@@ -242,6 +246,7 @@ class Panel(QWidget):
         self.advice.setText(self._obstacle or self.step.advice())
 
     def _opened(self, opening: Opening) -> None:
+        before = self.step
         if opening.recordings and not opening.scans:
             self.workspace.driver = opening.recordings[0].id
             self.show_step(self.animate)
@@ -254,7 +259,8 @@ class Panel(QWidget):
         if opening.project and opening.project is not self._project:
             self.say(f"Every edit is saved at once in {opening.project.path}")
         is_new, self._project = opening.project is not self._project, opening.project
-        self._refresh()
+        if self.step is before:  # Entering another page has refreshed it.
+            self._refresh()
         if is_new and self.workspace.scans:
             self._zoom_to_tract()
         self.surface.setFocus()
@@ -271,7 +277,7 @@ class Panel(QWidget):
                 return
 
     def _keys(self, step: Step | None) -> dict[str, Key]:
-        workspace = self.workspace
+        workspace, details = self.workspace, self.timeline.details
         common = {
             "Control-Z": Key("undo", self.header.undo.click),
             "Control-Shift-Z": Key("redo", self.header.redo.click),
@@ -283,6 +289,10 @@ class Panel(QWidget):
             "PageDown": Key("next scan", partial(workspace.step_scan, 1)),
             "T": Key("zoom to the tracings", self._zoom_to_tract),
             "K": Key("play or pause", self.timeline.toggle),
+            "J": Key("next token with the timeline's labels", partial(details.jump, 1)),
+            "Shift-J": Key("previous such token", partial(details.jump, -1)),
+            "W": Key("zoom the timeline to the selection", details.zoom_to_selection),
+            "Shift-W": Key("show the whole timeline", partial(details.view.show_span, None)),
         }
         own = step.keys() if step else {}
         return {**own, **common, **own}

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QButtonGroup, QPushButton, QWidget
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import column, row, unfocused
 
-_FIRST_ROW = 4
+_FIRST_ROW = 5
 
 
 class StepBar(QWidget):
@@ -35,5 +35,5 @@ class StepBar(QWidget):
         self.buttons[step].setChecked(True)
 
     def refresh(self) -> None:
-        for number, (step, button) in enumerate(self.buttons.items(), 1):
-            button.setText(f"{number} {step.title}{' ✓' * step.is_done()}")
+        for step, button in self.buttons.items():
+            button.setText(f"{step.title}{' ✓' * step.is_done()}")

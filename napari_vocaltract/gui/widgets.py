@@ -12,6 +12,7 @@ from qtpy.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
+    QGridLayout,
     QHBoxLayout,
     QHeaderView,
     QLabel,
@@ -28,6 +29,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 from superqt import QCollapsible
+from threadpoolctl import threadpool_limits
 
 from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.io.palette import colour_of
@@ -107,7 +109,9 @@ class Controls:
                 raise CancelledError
 
         try:
-            yield report
+            # The matrices are small, and on a busy machine threads make them many times slower.
+            with threadpool_limits(1, "blas"):
+                yield report
         finally:
             dialog.reset()
             dialog.deleteLater()
@@ -259,6 +263,15 @@ def row(*items: Item, margin: int = 0) -> QHBoxLayout:
 def column(*items: Item | None, margin: int = 0) -> QVBoxLayout:
     """Stack items. Lists take up the spare height; so does a None among the items."""
     return _filled(QVBoxLayout(), items, margin)
+
+
+def grid(*widgets: QWidget) -> QGridLayout:
+    """Lay out buttons in two columns."""
+    layout = QGridLayout()
+    layout.setSpacing(4)
+    for place, widget in enumerate(widgets):
+        layout.addWidget(widget, *divmod(place, 2))
+    return layout
 
 
 def form(*rows: tuple[str, Item]) -> QFormLayout:

@@ -1,6 +1,8 @@
 """What the window is looking at: a study, and one picture of it."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from psygnal import Signal
@@ -14,7 +16,9 @@ from napari_vocaltract.project.opening import Opening, open_paths
 from napari_vocaltract.project.paths import sample_folder, unused_project_path
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.review import Quality, Reel
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.store import Edit, Site, is_project
 from napari_vocaltract.project.study import Study
 
@@ -39,6 +43,12 @@ class Workspace:
         self.frame = 0
         self.driver: int | None = None
         """The id of the recording or the film that is chosen to drive the tract."""
+        self.selection = EVERYTHING
+        """The tokens that stepping, tracking, measuring and exporting keep to."""
+        self.touched: range | None = None
+        """While `changed` is sent: the only frames whose tracings changed, if that is known."""
+        self._quality: Quality | None = None
+        self._chosen: tuple[ScanEntry, list[int]] | None = None
         self.output_folder: Path | None = None
 
     @property
@@ -62,6 +72,27 @@ class Workspace:
 
     def pictures(self) -> Scan:
         return self.study.scans.open(self.shown())
+
+    def quality(self, scan: ScanEntry) -> Quality:
+        """Return how far each picture of a scan's reel can be trusted, kept up to date."""
+        reel = Reel.around(self.study, scan)
+        if not self._quality or (self._quality.study, self._quality.reel) != (self.study, reel):
+            self._quality = Quality(self.study, reel)
+        return self._quality
+
+    def select(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection, self._chosen = selection, None
+            self.changed.emit()
+
+    @contextmanager
+    def touching(self, frames: range) -> Iterator[None]:
+        """Promise that the block changes only tracings in these frames, so less is read again."""
+        self.touched = frames
+        try:
+            yield
+        finally:
+            self.touched = None
 
     def open(
         self, paths: Sequence[Path], owner: Entry | None, progress: Progress, decisions: Decisions
@@ -123,15 +154,25 @@ class Workspace:
         """Go to another frame or, from a scan that has only one, to another scan."""
         if self.shown().frames == 1:
             self.step_scan(steps)
+        elif self.selection.restricts:
+            if self._chosen is None or self._chosen[0] != self.scan:
+                self._chosen = self.shown(), self.study.chosen_frames(self.shown(), self.selection)
+            self._step_among(self._chosen[1], steps)
         else:
             self.go_to(self.shown(), self.frame + steps)
 
     def step_traced(self, direction: int) -> None:
         """Go to the next or the previous frame of this scan that a person traced."""
-        frames = self.study.traced_frames(self.site.view, by_hand=True)[::direction]
-        ahead = [frame for frame in frames if (frame - self.frame) * direction > 0]
-        if ahead:
-            self.go_to(self.shown(), ahead[0])
+        self._step_among(self.study.traced_frames(self.site.view, by_hand=True), direction)
+
+    def _step_among(self, frames: list[int], direction: int) -> None:
+        at = (
+            bisect_right(frames, self.frame)
+            if direction > 0
+            else bisect_left(frames, self.frame) - 1
+        )
+        if 0 <= at < len(frames):
+            self.go_to(self.shown(), frames[at])
 
     def undo(self) -> Edit | None:
         self.leaving.emit()
@@ -167,4 +208,12 @@ class Workspace:
         same = [scan for scan in self.scans if self.scan and scan.id == self.scan.id]
         self.scan = next(iter(same or self.scans), None)
         self.frame = self.frame if same else 0
-        self.changed.emit()
+        site = self.project.store.last_site if self.project else None
+        with self.touching(
+            self.touched or (range(site.frame, site.frame + 1) if site else range(0))
+        ):
+            self._chosen = self._chosen if self.touched else None
+            if (quality := self._quality) and quality.study is self._study:
+                everything = range(len(quality.reel))
+                quality.update((self.touched if quality.reel.is_film else None) or everything)
+            self.changed.emit()

@@ -17,6 +17,7 @@ from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results, tongues
+from napari_vocaltract.project.guarding import check_study_output
 from napari_vocaltract.project.palate import stored_palate, write_palate
 from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
@@ -70,7 +71,7 @@ def export(
     """
     if what not in _WRITERS:
         raise VocalTractError(f"a study exports {listed(_WRITERS)}, not {what}")
-    check_output(path, _inputs_near(study, Path(path).resolve()))
+    check_study_output(study, path)
     order = _Order(
         study, path, progress, recording, scan, contour_format, filming or Filming(), selection
     )

@@ -8,6 +8,7 @@ import polars as pl
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.curves import unbroken
 from napari_vocaltract.geometry.envelope import upper_envelope
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
@@ -31,8 +32,7 @@ class Palate:
 
     def stretches(self) -> list[Floats]:
         """Return the unbroken parts."""
-        parts = np.split(self.pixels, np.flatnonzero(np.isnan(self.pixels[:, 0])))
-        return [kept for part in parts if len(kept := part[~np.isnan(part[:, 0])]) > 1]
+        return unbroken(self.pixels)
 
 
 def palate_from(

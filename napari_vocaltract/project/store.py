@@ -183,7 +183,7 @@ class Store:
         """Exchange an edit's rows for their other versions, which the triggers record afresh."""
         if edit is None:
             return None
-        self._edit = -edit.id
+        self._edit, self.last_site = -edit.id, edit.site
         for table in _TABLES:
             other = f"FROM other_{table} WHERE edit = {edit.id}"
             self.rows(f"DELETE FROM {table} WHERE id IN (SELECT id {other})")

@@ -13,13 +13,15 @@ from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, stru
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.project.batches import read_batches
-from napari_vocaltract.project.recordings import Recordings
+from napari_vocaltract.project.recordings import RecordingEntry, Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
 from napari_vocaltract.wording import new_name
+
+Entry = ScanEntry | RecordingEntry
 
 _TRACED = """FROM session JOIN recording ON recording.session = session.id
     JOIN view ON view.recording = recording.id JOIN tracing ON tracing.view = view.id
@@ -94,6 +96,20 @@ class Study:
         with self.store.editing(f"Add {name}"):
             self.store.insert("structure", name=name, kind=kind, steady=steady, contour=contour)
         return name
+
+    def entries(self) -> list[Entry]:
+        return [*self.scans.all(), *self.recordings.all()]
+
+    def entry_named(self, name: str) -> Entry:
+        """Return the scan, or else the coil recording, of this name."""
+        if found := next((entry for entry in self.entries() if entry.name == name), None):
+            return found
+        raise VocalTractError(f"the study has no scan or recording called {name}")
+
+    def set_offset(self, entry: Entry, seconds: float, whole_session: bool = False) -> None:
+        """Move frames or samples later against their sound and labels. No file is changed."""
+        alike = [each for each in self.entries() if each.session == entry.session]
+        self.tokens.set_offset([each.id for each in (alike if whole_session else [entry])], seconds)
 
     def scan_at(self, site: Site) -> ScanEntry:
         if scan := self.scans.of_view(site.view):

@@ -81,6 +81,15 @@ class User:
         QTest.keyClicks(box, text)
         self.key("Return")
 
+    def write_in(self, line, text):
+        self.window.activateWindow()
+        QTest.qWaitForWindowActive(self.window)
+        QTest.mouseClick(line, LEFT)
+        line.selectAll()
+        QTest.keyClicks(line, text)
+        QTest.keyClick(line, Qt.Key.Key_Return)
+        self.wait(5)
+
     def press(self, control):
         """Click a control, or the visible button with this text."""
         if isinstance(control, str):

@@ -43,5 +43,5 @@ def test_the_offset_moves_frames_against_their_labels(samples, tmp_path):
         (film,) = study.scans.add([samples / "ultrasound/ask_tom.mp4"])
         study.tokens.set(film.id, [Token("phones", 1.005, 1.055, "a")])
         before = study.chosen_frames(film, vt.Selection(("a",)))
-        study.tokens.set_offset([film.id], 0.5)
+        study.set_offset(film, 0.5)
         assert study.chosen_frames(film, vt.Selection(("a",))) == [frame - 30 for frame in before]

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDockWidget, QWidget
 
 from napari_vocaltract.animation.diagram.drawing import can_fill
@@ -83,14 +83,7 @@ class Display(QWidget):
             ]
         for dock in self._set_aside:
             dock.setVisible(not wanted)
-        if self._set_aside:
-            QTimer.singleShot(50, self._fit_afresh)  # Once the viewer has its new size.
         self._set_aside = self._set_aside if wanted else []
-
-    def _fit_afresh(self) -> None:
-        if self.isVisible():
-            self._canvas.painting.hide()
-            self._redraw()
 
     def _hold(self, held: bool) -> None:
         self._target = self._shown[0].shape(self._shown[1]) if held and self._shown else None

@@ -1,5 +1,6 @@
 """Remove head movement, and look at the result."""
 
+from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, column, form, note, row
 from napari_vocaltract.models.alignment import Residual
@@ -43,9 +44,10 @@ class AlignStep(Step):
             "Each structure's scatter about its own mean, in mm. Speech moves most of them, so "
             "look at the rigid ones. 'Left out' is from a fit that did not use the structure.",
         )
-        self._notes = note()
+        self._notes, self.probe = note(), ProbeControls(self)
         self.setLayout(
             column(
+                self.probe,
                 form(("By", self.by), ("Reference", self.reference)),
                 row(self.run, self.before),
                 note("Scatter over all pictures, in mm:"),
@@ -63,6 +65,8 @@ class AlignStep(Step):
         )
 
     def advice(self) -> str:
+        if all(scan.modality == "ultrasound" for scan in self.workspace.scans):
+            return "With several blocks of ultrasound, correct the probe's movement between them."
         if self._aligned is None:
             return "Press Align to remove head movement. Your tracings stay as they are."
         if not self._aligned.up_to_date:
@@ -75,6 +79,7 @@ class AlignStep(Step):
 
     def refresh(self) -> None:
         study = self.workspace.study
+        self.probe.refresh()
         self._aligned = aligned = results.stored_alignment(study)
         everything = results.modelled_pictures(study)
         by_hand = {picture.site for picture in study.traced_pictures(by_hand=True)}

@@ -1,10 +1,8 @@
 """Watch a coil recording or an ultrasound film drive the tract."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.animating.coil_tongue import CoilTongue
 from napari_vocaltract.gui.animating.display import Display
 from napari_vocaltract.gui.animating.drivers import DriverChooser
@@ -20,7 +18,7 @@ from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.live import LiveFrame
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.scenes import Scene, set_scene, sound_in
+from napari_vocaltract.project.scenes import Scene, set_scene
 from napari_vocaltract.project.stored_results import result_field
 
 
@@ -34,6 +32,7 @@ class AnimateStep(Step):
         controls = self.controls
         self.scene: Scene | None = None
         self._seconds = 0.0
+        self._span: tuple[float, float] | None = None
         self.drivers = DriverChooser(
             desk, lambda: self.pick_files("Load coil recordings"), self._start_over
         )
@@ -92,6 +91,7 @@ class AnimateStep(Step):
         self.alone.forget()
 
     def leave(self) -> None:
+        self._span = self.desk.timeline.details.view.selection
         self.live.stop()
         self.placing.leave()
         self.display.make_room(False)
@@ -109,9 +109,7 @@ class AnimateStep(Step):
         self.canvas.clear()
         if isinstance(driver, RecordingEntry) and alone:
             self.alone.show_recording(driver)
-            self._follow(
-                driver, self.workspace.study.recordings.open(driver).times, self.alone.draw
-            )
+            self.desk.timeline.follow(driver, self.alone.draw)
             self.alone.draw(self.desk.timeline.index)
             return
         self.alone.forget()
@@ -138,8 +136,8 @@ class AnimateStep(Step):
             yield from self.placing.press(event)
 
     def filming(self, still: bool) -> Filming:
-        """Return the look and speed on show and, for a still, the moment."""
-        span = (self._seconds, self._seconds) if still else None
+        """Return the look and speed on show, and the selection or, for a still, the moment."""
+        span = (self._seconds, self._seconds) if still else self._span
         return Filming(self.display.look, self.desk.timeline.speed, span)
 
     def _set_scene(self, driver: Entry) -> None:
@@ -156,7 +154,7 @@ class AnimateStep(Step):
         self.dynamics.choose(settings.dynamics)
         self._notes.setText(" ".join(scene.notes))
         self._details.show()
-        self._follow(driver, scene.animation.times, self._show_sample)
+        self.desk.timeline.follow(driver, self._show_sample)
         self._draw()
 
     def _draw(self) -> None:
@@ -178,17 +176,6 @@ class AnimateStep(Step):
     def _show_live(self, frame: LiveFrame) -> None:
         self.placing.leave()
         self.display.draw(frame.animation, 0, frame.picture)
-
-    def _follow(self, driver: Entry, times: Floats, show: Callable[[int], None]) -> None:
-        study = self.workspace.study
-        self.desk.timeline.follow(
-            len(times),
-            times,
-            "sample" if isinstance(driver, RecordingEntry) else "frame",
-            show,
-            lambda at: study.tokens.at(driver.id, float(times[at])),
-            partial(sound_in, study, driver),
-        )
 
     def _start_over(self) -> None:
         self.desk.timeline.stop()

@@ -3,22 +3,18 @@
 from functools import partial
 from typing import Literal, NamedTuple
 
-from qtpy.QtWidgets import QGridLayout
-
 from napari_vocaltract.gui.steps.animate import AnimateStep
-from napari_vocaltract.gui.steps.step import Desk, Step
-from napari_vocaltract.gui.widgets import column, note
+from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Desk, Step
+from napari_vocaltract.gui.widgets import column, grid, note
 from napari_vocaltract.io.contours import ContourFormat
 from napari_vocaltract.products import Export
 from napari_vocaltract.project.exports import export
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 
-_TABLE = "Table (*.csv)"
-_FIGURE = "Picture (*.png);;Drawing (*.svg);;Document (*.pdf)"
 _FILM = "Film (*.mp4);;GIF (*.gif)"
 _CONTOUR_KINDS: dict[str, ContourFormat] = {
-    _TABLE: "table",
+    TABLE: "table",
     "EdgeTrak (*.con)": "edgetrak",
     "AAA Cartesian (*.tsv)": "aaa",
     "DeepLabCut labels (*.csv)": "deeplabcut",
@@ -39,30 +35,30 @@ class _Product(NamedTuple):
 
 _GROUPS = {
     "Tracings": {
-        "All…": _Product("tracings", "Every traced point of every scan", _TABLE, "tracings"),
+        "All…": _Product("tracings", "Every traced point of every scan", TABLE, "tracings"),
         "This scan's…": _Product("tracings", "Also for other programs", _CONTOURS, "this scan"),
-        "Aligned…": _Product("aligned", "With head movement removed, in mm", _TABLE, "several"),
-        "Palate…": _Product("palate", "As built under Track", _TABLE, "this scan"),
-        "Alignment figure…": _Product("alignment-figure", "Before and after", _FIGURE, "several"),
+        "Aligned…": _Product("aligned", "With head movement removed, in mm", TABLE, "several"),
+        "Palate…": _Product("palate", "As built under Track", TABLE, "this scan"),
+        "Alignment figure…": _Product("alignment-figure", "Before and after", FIGURE, "several"),
     },
     "Models": {
         "Whole-tract model…": _Product("model", "For `animate` and Python", _MODEL, "several"),
-        "Model figure…": _Product("model-figure", "The first components", _FIGURE, "several"),
+        "Model figure…": _Product("model-figure", "The first components", FIGURE, "several"),
         "Tongue model…": _Product("tongue-model", "For `predict` and `adapt`", _MODEL, "nothing"),
-        "Landmark figure…": _Product("tongue-figure", "Where to glue coils", _FIGURE, "nothing"),
+        "Landmark figure…": _Product("tongue-figure", "Where to glue coils", FIGURE, "nothing"),
         "Landmark study…": _Product(
-            "tongue-report", "Error by landmarks and by adaptation data", _FIGURE, "several"
+            "tongue-report", "Error by landmarks and by adaptation data", FIGURE, "several"
         ),
     },
     "What is chosen under Animate, as it looks there": {
         "Film…": _Product("film", "With sound, at the timeline's speed", _FILM, "motion"),
-        "Still…": _Product("still", "The moment that was on show", _FIGURE, "motion"),
-        "Animated contours…": _Product("animation", "Every structure and sample", _TABLE, "motion"),
-        "Whole tongues…": _Product("tongues", "From the coils alone", _TABLE, "coils"),
-        "Coil table…": _Product("coils", "The recording in anatomical mm", _TABLE, "coils"),
-        "Coil figure…": _Product("placement-figure", "The coils on the model", _FIGURE, "both"),
+        "Still…": _Product("still", "The moment that was on show", FIGURE, "motion"),
+        "Animated contours…": _Product("animation", "Every structure and sample", TABLE, "motion"),
+        "Whole tongues…": _Product("tongues", "From the coils alone", TABLE, "coils"),
+        "Coil table…": _Product("coils", "The recording in anatomical mm", TABLE, "coils"),
+        "Coil figure…": _Product("placement-figure", "The coils on the model", FIGURE, "both"),
         "Evaluate filter…": _Product(
-            "filter-report", "Tracking and hidden-coil error, as in the paper", _FIGURE, "both"
+            "filter-report", "Tracking and hidden-coil error, as in the paper", FIGURE, "both"
         ),
     },
 }
@@ -86,12 +82,10 @@ class ExportStep(Step):
         self.setLayout(layout := column())
         for heading, products in _GROUPS.items():
             layout.addWidget(note(heading))
-            layout.addLayout(grid := QGridLayout())
-            grid.setSpacing(4)
-            for place, (text, product) in enumerate(products.items()):
-                button = self.controls.button(text, product.tip, partial(self._export, product))
-                grid.addWidget(button, *divmod(place, 2))
-                self._buttons[product] = button
+            for text, product in products.items():
+                write = partial(self._export, product)
+                self._buttons[product] = self.controls.button(text, product.tip, write)
+            layout.addLayout(grid(*(self._buttons[each] for each in products.values())))
         layout.addStretch()
 
     def obstacle(self) -> str | None:
@@ -132,7 +126,8 @@ class ExportStep(Step):
                 subject if isinstance(subject, RecordingEntry) else None,
                 progress,
                 scan=subject if isinstance(subject, ScanEntry) else None,
-                contour_format=_CONTOUR_KINDS.get(kind) if kind != _TABLE else None,
+                contour_format=_CONTOUR_KINDS.get(kind) if kind != TABLE else None,
                 filming=self._animate.filming(still=product.what == "still"),
+                selection=self.workspace.selection,
             )
         self.desk.say(" ".join([f"Wrote {path}.", *notes]))

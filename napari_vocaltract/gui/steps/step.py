@@ -17,9 +17,11 @@ from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.widgets import Action, Controls
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.editing import traced
-from napari_vocaltract.project.scenes import sound_in
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.wording import counted
+
+TABLE = "Table (*.csv)"
+FIGURE = "Picture (*.png);;Drawing (*.svg);;Document (*.pdf)"
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Step(QWidget):
         """Called when the page comes on show, before `refresh`."""
 
     def leave(self) -> None:
-        """Called on every other page then."""
+        """Called on the page that was on show before."""
 
     def refresh(self) -> None:
         """Bring the page and the picture up to date with the project."""
@@ -105,26 +107,12 @@ class Step(QWidget):
         """Show the workspace's picture, with the timeline on its frames."""
         scan, workspace = self.workspace.shown(), self.workspace
         self.show_site(workspace.site, scan.mm_per_pixel)
-        pictures = workspace.pictures() if self.canvas.has_picture else None
-        times, names = (
-            (workspace.study.scans.times(scan), pictures.frame_names) if pictures else (None, None)
-        )
-        tokens = workspace.study.tokens
-
-        def labels(frame: int) -> Sequence[str]:
-            if times is None:
-                return names[frame : frame + 1] if names else ()
-            return tokens.at(scan.id, float(times[frame]))
-
-        self.desk.timeline.follow(
-            scan.frames,
-            times,
-            "frame",
-            partial(workspace.go_to, scan),
-            labels,
-            partial(sound_in, workspace.study, scan),
-        )
-        self.desk.timeline.display(workspace.frame)
+        go, timeline = partial(workspace.go_to, scan), self.desk.timeline
+        if self.canvas.has_picture:
+            timeline.follow(scan, go)
+        else:
+            timeline.count_through(scan.frames, "frame", go)
+        timeline.display(workspace.frame)
 
     def show_site(self, site: Site, mm_per_pixel: float | None) -> None:
         """Show a picture. If its file cannot be read, say so and carry on with the contours."""

@@ -119,7 +119,7 @@ class TongueStep(Step):
         self.canvas.clear()
         self.canvas.show_picture(None, BARE.mm_per_pixel, None)
         count = 1 if shown.examples is None else len(shown.examples)
-        self.desk.timeline.follow(count, None, "contour", self._show_example)
+        self.desk.timeline.count_through(count, "contour", self._show_example)
         self._show_example(self.desk.timeline.index)
         if earlier is None or earlier.model is not model:
             self.canvas.look_at(BARE.to_pixels(model.prior.mean), 0.25)

@@ -14,10 +14,12 @@ from qtpy.QtWidgets import (
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.editor import Editor, Gesture
 from napari_vocaltract.gui.guide import Guide
+from napari_vocaltract.gui.measuring.agreement import go_to_next_retrace
 from napari_vocaltract.gui.steps.coil_points import CoilPoints
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Checklist, Choice, column, folded, form, note, row
 from napari_vocaltract.project import editing
+from napari_vocaltract.project.agreement import retraced_from
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.tracing.snap import SnapMethod
 from napari_vocaltract.wording import listed
@@ -69,8 +71,12 @@ class TraceStep(Step):
             {"Guided snake": "guided", "Classic snake": "classic"},
         )
         button, self.coil_points = controls.button, CoilPoints(self)
+        self.retrace = button(
+            "Next to retrace", "The next of the blind sample (E)", partial(go_to_next_retrace, self)
+        )
         self.setLayout(
             column(
+                self.retrace,
                 row(self._guide, self._where),
                 self.checklist,
                 row(
@@ -128,6 +134,8 @@ class TraceStep(Step):
         )
         self._show_selection()
         self.coil_points.draw()
+        self.retrace.setEnabled(retraced_from(self.workspace.study) is not None)
+        self.retrace.setVisible(self.retrace.isEnabledTo(self))
 
     def leave(self) -> None:
         self.coil_points.forget()
@@ -148,6 +156,10 @@ class TraceStep(Step):
             "Escape": Key("discard the clicks", editor.discard_draft),
             "Delete": Key("clear the structure", editor.clear),
             "I": Key("invisible here", editor.toggle_not_visible),
+            "E": Key(
+                "next picture of a blind retrace",
+                self.retrace.click,
+            ),
             "F": Key("force field", self.field.click),
         }
 

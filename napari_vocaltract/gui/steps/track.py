@@ -14,7 +14,7 @@ from napari_vocaltract.gui.steps.trace import TraceStep
 from napari_vocaltract.gui.widgets import boxed, column, form, note, row
 from napari_vocaltract.project import review
 from napari_vocaltract.project.palate import build_palate
-from napari_vocaltract.project.study_tracking import TrackingRun, like_scans
+from napari_vocaltract.project.study_tracking import TrackingRun
 from napari_vocaltract.wording import counted, listed
 
 _SUGGESTED = 5
@@ -32,14 +32,13 @@ class TrackStep(Step):
         self._trace, self.editor = trace, trace.editor
         self.background: BackgroundRun | None = None
         self._quality: review.Quality | None = None
-        self._stored: range | None = None
         self._suggested: list[int] = []
         self._visited: list[int] = []
         controls, button = self.controls, self.controls.button
         self.start = button("Track", "Trace the rest from what is traced (R)", self._toggle)
         self.all_scans = controls.check(
-            "All like scans",
-            "Track this speaker's other scans of the same kind too",
+            "All scans",
+            "Track this speaker's other scans too, from the frames traced on any like them",
             lambda _: None,
         )
         self._progress = QProgressBar()
@@ -109,20 +108,17 @@ class TrackStep(Step):
     def enter(self) -> None:
         self._quality = None
 
+    def leave(self) -> None:
+        self._trace.leave()
+
     def refresh(self) -> None:
-        study = self.workspace.study
-        reel, edited = review.Reel.around(study, self.workspace.shown()), study.store.last_site
-        if self._quality is None or (reel, study) != (self.quality.reel, self.quality.study):
-            self._quality, self._suggested, self._visited = review.Quality(study, reel), [], []
+        earlier, self._quality = self._quality, self.workspace.quality(self.workspace.shown())
+        reel = self.quality.reel
+        if earlier is not self._quality:
+            self._suggested, self._visited = [], []
             for box, frame in zip(self.stretch, (0, len(reel) - 1), strict=True):
                 box.setMaximum(len(reel) - 1)
                 box.display(frame)
-        elif reel.is_film and self._stored:
-            self.quality.update(self._stored)
-        elif reel.is_film and edited:
-            self.quality.update(range(edited.frame, edited.frame + 1))
-        else:
-            self.quality.update(range(len(reel)))
         self.desk.timeline.strip.show_quality(self.quality, self._suggested)
         self._film.setVisible(reel.is_film)
         self.all_scans.setVisible(reel.is_film)
@@ -155,7 +151,7 @@ class TrackStep(Step):
             self.show_scan()
         else:
             self.show_site(self.workspace.site, self.workspace.shown().mm_per_pixel)
-            timeline.follow(len(reel), None, "scan", self._go_to, lambda at: [reel.scans[at].label])
+            timeline.count_through(len(reel), "scan", self._go_to, [s.label for s in reel.scans])
             timeline.display(reel.index(self.workspace.site))
         self.editor.reload()
         self.structure.offer((s.title, name) for name, s in self.editor.structures.items())
@@ -180,8 +176,8 @@ class TrackStep(Step):
     def _start(self) -> bool:
         study, scans = self.workspace.study, self.quality.reel.scans
         if self.quality.reel.is_film and self.all_scans.isChecked():
-            scans += tuple(each for each in like_scans(study, scans[0]) if each not in scans)
-        run = TrackingRun(study, scans)
+            scans += tuple(each for each in self.workspace.scans if each not in scans)
+        run = TrackingRun(study, scans, self.workspace.selection)
         if run.jobs and not (self.background and self.background.run.continues_as(run)):
             self._stop()
             run.check_files()
@@ -205,15 +201,16 @@ class TrackStep(Step):
     def _store_result(self, background: BackgroundRun) -> None:
         try:
             if result := background.take():
-                self._stored = result[1].frames
-                background.run.store(*result)
+                with self.workspace.touching(result[1].frames):
+                    background.run.store(*result)
         except BaseException:
             background.stop()
             raise
         finally:
-            self._stored = None
             if background.finished:
                 self._stop()
+                if failures := background.run.failures:
+                    self.desk.say(" ".join(["Not tracked:", *failures]))
             self._show_progress()
 
     def _show_progress(self) -> None:

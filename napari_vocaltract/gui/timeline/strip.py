@@ -7,7 +7,9 @@ import numpy as np
 from qtpy.QtCore import Signal
 from qtpy.QtGui import QImage, QPainter
 from qtpy.QtWidgets import QWidget
+from scipy.ndimage import binary_dilation
 
+from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io import palette
 from napari_vocaltract.project.review import Quality
 
@@ -47,23 +49,34 @@ class QualityStrip(QWidget):
     def paintEvent(self, event: Any) -> None:
         if (quality := self._quality) is None:
             return
-        starts = self._starts(len(quality.reel))
-        worst = np.fmax.reduceat(quality.error_mm, starts)
-        shades = palette.error_shades(worst)
-        shades[np.isnan(worst)] = _EMPTY
-        shades[np.logical_or.reduceat(quality.hidden, starts) & np.isnan(worst)] = _HIDDEN
-        pixels = np.tile(shades.astype(np.uint8), (_HEIGHT, 1, 1))
-        suggested = np.isin(np.arange(len(quality.reel)), self._suggested)
-        for marked, colour in ((suggested, palette.PURPLE), (quality.by_hand, palette.WHITE)):
-            columns = np.convolve(np.logical_or.reduceat(marked, starts), np.ones(3), "same") > 0
-            pixels[: _HEIGHT // 2, columns] = palette.rgb(colour)
-        image = QImage(
-            pixels.tobytes(), len(starts), _HEIGHT, 3 * len(starts), QImage.Format.Format_RGB888
-        )
+        pixels = quality_columns(quality, self._starts(len(quality.reel)), _HEIGHT, self._suggested)
         painter = QPainter(self)
-        painter.drawImage(0, 0, image)
+        painter.drawImage(0, 0, as_image(pixels))
         painter.end()
 
     def _starts(self, count: int) -> np.ndarray:
         width = max(self.width(), 3)
         return np.arange(width) * count // width
+
+
+def quality_columns(
+    quality: Quality, starts: np.ndarray, height: int, suggested: Sequence[int] = ()
+) -> Picture:
+    """Return RGB columns, each for the frames from its start to the next column's."""
+    worst = np.fmax.reduceat(quality.error_mm, starts)
+    shades = palette.error_shades(worst)
+    shades[np.isnan(worst)] = _EMPTY
+    shades[np.logical_or.reduceat(quality.hidden, starts) & np.isnan(worst)] = _HIDDEN
+    pixels = np.tile(shades.astype(np.uint8), (height, 1, 1))
+    wanted = np.zeros(len(quality.reel), bool)
+    wanted[list(suggested)] = True
+    for marked, colour in ((wanted, palette.PURPLE), (quality.by_hand, palette.WHITE)):
+        columns = binary_dilation(np.logical_or.reduceat(marked, starts))
+        pixels[: height // 2, columns] = palette.rgb(colour)
+    return pixels
+
+
+def as_image(rgb: Picture) -> QImage:
+    height, width, _ = rgb.shape
+    data = rgb.astype(np.uint8).tobytes()
+    return QImage(data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()

@@ -1,0 +1,162 @@
+"""The buttons that write tables for statistics, measures and figures."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from qtpy.QtWidgets import QWidget
+
+from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Step
+from napari_vocaltract.gui.widgets import column, folded, form, grid, row
+from napari_vocaltract.progress import Progress
+from napari_vocaltract.project import measure_exports, study_figures
+from napari_vocaltract.project.adding import Entry
+from napari_vocaltract.project.guarding import check_study_output
+from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.tidy import TidyOptions, export_tidy
+
+Writer = Callable[[Path, Progress], list[str]]
+
+
+class Subject(NamedTuple):
+    entry: Entry
+    animated: bool
+    column: str
+
+
+class Outputs(QWidget):
+    def __init__(self, page: Step, subject: Callable[[], Subject]) -> None:
+        super().__init__()
+        self._page, self._subject, controls = page, subject, page.controls
+        self._workspace, usual = page.workspace, TidyOptions()
+        self.spacing = controls.choice(
+            "Where the table's points lie. By default: a fan for ultrasound, and along MRI curves.",
+            lambda _: None,
+            {"By modality": None, "At fan angles": "fan", "Along the curve": "points"},
+        )
+        self.count = controls.number("How many points", lambda _: None, (2, 500), "", 0, 1)
+        self.count.display(42)
+        self.max_error = controls.number(
+            "A tracked point with a greater expected error is left empty",
+            lambda _: None,
+            (0.1, 20),
+            " mm",
+        )
+        self.max_error.display(usual.max_error_mm)
+        self.scaled = controls.check(
+            "Scale by speaker", "Divide by the mean radius", lambda _: None
+        )
+        self.everyone = controls.check("All speakers", "In one table", lambda _: None)
+        outputs: dict[str, tuple[str, str, Writer]] = {
+            "Table for R…": ("Every point, with its token, angle and radius", TABLE, self._tidy),
+            "Measures…": ("Of all the speaker's scans and recordings", TABLE, self._measures),
+            "Contacts…": (
+                "Of what is measured here",
+                f"Praat (*.TextGrid);;{TABLE}",
+                self._contacts,
+            ),
+            "Gestures…": ("The 20% landmarks of the plotted measure", TABLE, self._gestures),
+            "Distance function…": ("The tract's width from glottis to lips", TABLE, self._widths),
+            "Mean contours…": ("By label, with spread and palate", FIGURE, self._means),
+            "Contact sheet…": ("The tracings over their pictures", FIGURE, self._sheet),
+            "Against time…": (
+                "Position against time, of what is measured here",
+                FIGURE,
+                self._time,
+            ),
+        }
+        buttons = (
+            controls.button(text, tip, partial(self._write, text, kinds, writer))
+            for text, (tip, kinds, writer) in outputs.items()
+        )
+        options = form(("Points", row(self.spacing, self.count)), ("Empty above", self.max_error))
+        table_options = column(options, row(self.scaled, self.everyone))
+        self.setLayout(column(grid(*buttons), folded("The table for R", table_options)))
+
+    @property
+    def _options(self) -> TidyOptions:
+        count, spacing = int(self.count.value()), self.spacing.value
+        return TidyOptions(
+            points=count if spacing == "points" else None,
+            fan=count if spacing == "fan" else None,
+            scaled=self.scaled.isChecked(),
+            max_error_mm=self.max_error.value(),
+        )
+
+    def _write(self, title: str, kinds: str, writer: Writer) -> None:
+        study = self._workspace.study
+        path, _ = self._page.pick_output(f"{study.store.path.stem} {title[:-1].lower()}", kinds)
+        check_study_output(study, path)
+        with self._page.controls.busy(f"Writing {path.name}…") as progress:
+            notes = writer(path, progress)
+        self._page.desk.say(" ".join([f"Wrote {path}.", *notes]))
+
+    def _tidy(self, path: Path, progress: Progress) -> list[str]:
+        study, project = self._workspace.study, self._workspace.project
+        speakers = project.speakers().values() if project and self.everyone.isChecked() else ()
+        summary = export_tidy(
+            [Study(study.store, each, study.tracing_set) for each in speakers] or [study],
+            path,
+            selection=self._workspace.selection,
+            options=self._options,
+            progress=progress,
+        )
+        headings, *rows = summary.table()
+        missing = headings.index(next(each for each in headings if "issing" in each))
+        shares = ", ".join(f"{cells[0]} {cells[missing]}" for cells in rows)
+        return [*summary.notes(), f"Missing: {shares}."]
+
+    def _measures(self, path: Path, progress: Progress) -> list[str]:
+        return measure_exports.export_measures(
+            self._workspace.study,
+            path,
+            selection=self._workspace.selection,
+            progress=progress,
+            animated=self._subject().animated,
+        )
+
+    def _contacts(self, path: Path, progress: Progress) -> list[str]:
+        return self._of_subject(measure_exports.export_contacts, path, progress)
+
+    def _widths(self, path: Path, progress: Progress) -> list[str]:
+        return self._of_subject(measure_exports.export_distance_function, path, progress)
+
+    def _gestures(self, path: Path, progress: Progress) -> list[str]:
+        export = partial(measure_exports.export_gestures, column=self._subject().column)
+        return self._of_subject(export, path, progress)
+
+    def _of_subject(
+        self, export: Callable[..., list[str]], path: Path, progress: Progress
+    ) -> list[str]:
+        study, selection, subject = (
+            self._workspace.study,
+            self._workspace.selection,
+            self._subject(),
+        )
+        return export(
+            study,
+            path,
+            entry=subject.entry,
+            selection=selection,
+            progress=progress,
+            animated=subject.animated,
+        )
+
+    def _means(self, path: Path, _: Progress) -> list[str]:
+        return self._figure(
+            path, partial(study_figures.mean_contours_figure, options=self._options)
+        )
+
+    def _sheet(self, path: Path, _: Progress) -> list[str]:
+        return self._figure(path, study_figures.contact_sheet_figure)
+
+    def _time(self, path: Path, _: Progress) -> list[str]:
+        draw = partial(study_figures.position_time_figure, entry=self._subject().entry)
+        return self._figure(path, draw)
+
+    def _figure(self, path: Path, draw: Callable) -> list[str]:
+        from napari_vocaltract.io.figures import save_figure  # Matplotlib is slow to load.
+
+        save_figure(path, draw(self._workspace.study, selection=self._workspace.selection))
+        return []

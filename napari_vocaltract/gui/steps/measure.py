@@ -1,0 +1,190 @@
+"""Measure a scan or a recording, and write tables and figures for a paper."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from napari_vocaltract.anatomy import STRUCTURES
+from napari_vocaltract.errors import CancelledError, VocalTractError
+from napari_vocaltract.geometry.calibration import Calibration
+from napari_vocaltract.geometry.curves import unbroken
+from napari_vocaltract.geometry.types import Shape
+from napari_vocaltract.gui.canvas import BARE
+from napari_vocaltract.gui.measuring.agreement import AgreementControls
+from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
+from napari_vocaltract.gui.steps.step import Desk, Key, Step
+from napari_vocaltract.gui.widgets import Table, column, folded, note, row
+from napari_vocaltract.project import measuring
+from napari_vocaltract.project.adding import Entry
+from napari_vocaltract.project.measured_frames import Frames
+from napari_vocaltract.project.scans import ScanEntry
+
+_DOUBTS = ("_band_mm", "_error_mm")
+
+
+@dataclass(frozen=True)
+class _Measured:
+    frames: Frames
+    measures: measuring.Measures
+
+    @property
+    def names(self) -> list[str]:
+        titled = measuring.measure_titles
+        return [
+            name for name in self.measures.columns if name in titled or name[-2:] in ("_x", "_y")
+        ]
+
+    def row_of(self, frame: int) -> int | None:
+        at = int(np.searchsorted(self.measures.frames, frame))
+        return at if frame in self.measures.frames[at : at + 1] else None
+
+    def shape(self, row: int) -> Shape:
+        return {name: xy[0] for name, xy in self.frames.tract(np.array([row])).points.items()}
+
+    def reading(self, name: str, row: int | None) -> str:
+        columns = self.measures.columns
+        if row is None or np.isnan(value := columns[name][row]):
+            return ""
+        doubts = (columns.get(name.removesuffix("_mm") + suffix) for suffix in _DOUBTS)
+        spread = "".join(f" ± {each[row]:.1f}" for each in doubts if each is not None)
+        return f"{round(value, 1 if name.endswith(('_mm', '_x', '_y')) else 2):g}{spread}"
+
+
+class MeasureStep(Step):
+    title = "Measure"
+    tip = "Constrictions and shape indices, tables for statistics, figures and agreement"
+    needs_scans = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._measured: _Measured | None = None
+        self._entry: Entry | None = None
+        self._column = ""
+        self._is_framed = False
+        self.subject = self.controls.choice("What to measure", lambda _: self.refresh())
+        self.animated = self.controls.check(
+            "Through the model", "Measure the whole tract that it drives", lambda _: self.refresh()
+        )
+        self.table = Table(
+            ("Measure", "Here"),
+            "Lengths are in mm. Click a measure to plot it in the timeline. ± is the 90% band of a "
+            "model, or the expected error of tracking.",
+        )
+        self.table.setMinimumHeight(150)
+        self.table.cellClicked.connect(lambda at, _: self.controls.run(partial(self._plot, at)))
+        self._notes = note()
+        self.outputs, self.agreement = Outputs(self, self._subject), AgreementControls(self)
+        self.setLayout(
+            column(
+                row(self.subject, self.animated),
+                self.table,
+                self._notes,
+                self.outputs,
+                folded("Agreement", column(self.agreement)),
+            )
+        )
+
+    def obstacle(self) -> str | None:
+        has_coils = self.workspace.project and self.workspace.study.recordings.all()
+        return None if has_coils else self.lack_of_pictures(1)
+
+    def advice(self) -> str:
+        if self.workspace.selection.restricts:
+            return "What you write here keeps to the labels that are chosen in the timeline."
+        return "Click a measure to plot it. The timeline's labels can narrow what you write."
+
+    def enter(self) -> None:
+        self._entry = None
+
+    def refresh(self) -> None:
+        study, chosen = self.workspace.study, self.subject.value
+        recordings = {entry.id: entry for entry in study.recordings.all()}
+        options: list[tuple[str, int | None]] = [(e.name, e.id) for e in recordings.values()]
+        self.subject.offer([("The scan on show", None)] * bool(self.workspace.scans) + options)
+        self.subject.choose(chosen if chosen in recordings else None)
+        self.subject.setCurrentIndex(max(self.subject.currentIndex(), 0))
+        entry = recordings.get(self.subject.value) or self.workspace.shown()
+        self._entry, self._measured, self._is_framed = entry, None, False
+        self.agreement.refresh()
+        self.canvas.clear()
+        try:
+            with self.controls.busy("Measuring…") as progress:
+                frames = measuring.study_frames(study, entry, self.animated.isChecked(), progress)
+                measures = measuring.measure_frames(frames, progress=progress)
+            self._measured = _Measured(frames, measures)
+            self._notes.setText(" ".join([f"Source: {measures.source}.", *measures.notes]))
+        except VocalTractError as error:
+            self._notes.setText(f"Nothing is measured: {error}.")
+        names = self._measured.names if self._measured else []
+        self.table.fill([(_title(name), "") for name in names])
+        if not isinstance(entry, ScanEntry):
+            self.desk.timeline.follow(entry, self._show)
+        self.moved()
+        self._plot(names.index(self._column) if self._column in names else 0)
+
+    def moved(self) -> None:
+        if not isinstance(self._entry, ScanEntry):
+            self._show(self.desk.timeline.index)
+        elif self._entry != self.workspace.scan:
+            self.refresh()
+        elif self.animated.isChecked():
+            self.desk.timeline.follow(self._entry, partial(self.workspace.go_to, self._entry))
+            self.desk.timeline.display(self.workspace.frame)
+            self._show(self.workspace.frame)
+        else:
+            self.show_scan()
+            self._show(self.workspace.frame)
+
+    def keys(self) -> dict[str, Key]:
+        if isinstance(self._entry, ScanEntry):
+            return {}
+        return {
+            "Left": Key("previous sample", partial(self.desk.timeline.step, -1)),
+            "Right": Key("next sample", partial(self.desk.timeline.step, 1)),
+        }
+
+    def _subject(self) -> Subject:
+        if self._entry is None:
+            raise CancelledError
+        return Subject(self._entry, self.animated.isChecked(), self._column)
+
+    def _plot(self, place: int) -> None:
+        if measured := self._measured:
+            self._column, found = measured.names[place], measured.measures
+            self.table.selectRow(place)
+            self.desk.timeline.details.plot(
+                _title(self._column), found.frames, found.columns[self._column]
+            )
+
+    def _show(self, frame: int) -> None:
+        measured = self._measured
+        row = measured.row_of(frame) if measured else None
+        for place, name in enumerate(measured.names if measured else ()):
+            self.table.set_text(place, 1, measured.reading(name, row) if measured else "")
+        scan = self._entry if isinstance(self._entry, ScanEntry) else None
+        if measured is None or row is None:
+            self.canvas.clear()
+        elif scan and not self.animated.isChecked():
+            self._draw(measured.shape(row), scan.calibration(), measured.frames.lower_bound)
+        else:
+            self.canvas.show_picture(None, BARE.mm_per_pixel, None)
+            self._draw(shape := measured.shape(row), BARE, measured.frames.lower_bound)
+            oral = [xy for name, xy in shape.items() if name in STRUCTURES] or [*shape.values()]
+            if not self._is_framed and (parts := unbroken(np.vstack(oral))):
+                self.canvas.look_at(BARE.to_pixels(np.vstack(parts)), 0.15)
+                self._is_framed = True
+
+    def _draw(self, shape: Shape, calibration: Calibration, dashed: bool) -> None:
+        whole = {n: xy for n, xy in shape.items() if n != "hard_palate" and np.isfinite(xy).all()}
+        palate = shape.get("hard_palate", np.zeros((0, 2)))
+        self.show_millimetres(whole, calibration)
+        self.canvas.show_palate(unbroken(calibration.to_pixels(palate)), dashed)
+        lines = measuring.constriction_lines(
+            whole, {"hard_palate": palate} if len(palate) else None
+        )
+        self.canvas.show_gaps([calibration.to_pixels(xy) for xy in lines if np.isfinite(xy).all()])
+
+
+def _title(name: str) -> str:
+    return measuring.measure_titles.get(name, name.replace("_", " "))

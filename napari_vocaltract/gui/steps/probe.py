@@ -1,0 +1,39 @@
+"""On the Align page: probe and head movement between ultrasound blocks."""
+
+from qtpy.QtWidgets import QWidget
+
+from napari_vocaltract.gui.steps.step import Step
+from napari_vocaltract.gui.widgets import Table, column, note, row
+from napari_vocaltract.project.probe import correct_probe, stored_correction
+
+
+class ProbeControls(QWidget):
+    def __init__(self, page: Step) -> None:
+        super().__init__()
+        self._workspace, controls = page.workspace, page.controls
+        self.by = controls.choice(
+            "What every block has: a palate from a swallow or traced, or a traced bite plane",
+            lambda _: None,
+            {"By the palate": "palate", "By the bite plane": "bite-plane"},
+        )
+        correct = controls.button(
+            "Correct probe movement", "Tables and figures then share one frame", self._correct
+        )
+        self.table = Table(("Block", "Turn (°)", "Forward", "Up", "Residual"), "Lengths are in mm")
+        self._notes = note()
+        self.setLayout(column(row(self.by, correct), self.table, self._notes))
+
+    def refresh(self) -> None:
+        self.setVisible(any(scan.modality == "ultrasound" for scan in self._workspace.scans))
+        found = stored_correction(self._workspace.study) if not self.isHidden() else None
+        self.table.setVisible(found is not None)
+        self.table.fill(
+            [[name, *rest[:4]] for name, _, *rest in found.table()[1:]] if found else []
+        )
+        stale = ["A scale or a curve has changed since."] if found and not found.up_to_date else []
+        self._notes.setText(" ".join([*stale, *(found.notes if found else ())]))
+        if found:
+            self.by.choose(found.by)
+
+    def _correct(self) -> None:
+        correct_probe(self._workspace.study, self.by.value)
