@@ -1,5 +1,6 @@
 """Running tasks in this process, on all cores or on a Dask cluster, and outliving lost workers."""
 
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -7,6 +8,8 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future,
 from contextlib import closing
 from functools import partial
 from itertools import islice
+from threading import Thread
+from time import sleep
 from typing import TypeVar
 
 from napari_vocaltract.errors import VocalTractError
@@ -75,7 +78,9 @@ def _in_processes(
 
     done = tries = 0
     while done < len(tasks):
-        pool = get_reusable_executor(workers, timeout=120, env=_ONE_THREAD, initializer=_deafen)
+        pool = get_reusable_executor(
+            workers, timeout=120, env=_ONE_THREAD, initializer=_end_with, initargs=(os.getpid(),)
+        )
         batch = tasks[done : done + 1 if tries else None]
         try:
             with closing(_in_order(pool, batch, _AHEAD_EACH * workers)) as futures:
@@ -89,9 +94,17 @@ def _in_processes(
             done, tries = done + 1, 0
 
 
-def _deafen() -> None:
-    """Ctrl+C reaches every process of a terminal, and only the first should answer it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _end_with(parent: int) -> None:
+    """Have a worker end silently at Ctrl+C, and as soon as its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.name == "posix":  # Elsewhere a worker is not always its parent's own child.
+        Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(

@@ -1,5 +1,6 @@
 """`vocaltract study track` on a synthetic corpus with one worker and two, start-up included."""
 
+import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,9 +32,11 @@ def main():
             add_corpus(project, folders, mm_per_pixel=0.45, facing="right", modality="ultrasound")
         for jobs in (1, 2):
             copy = shutil.copy(path, path.with_stem(f"jobs{jobs}"))
+            before = sum(os.times()[2:4])
             seconds[jobs], _ = run_measured(["study", "track", copy, "--jobs", jobs])
             rate = SPEAKERS * FILMS * FRAMES / seconds[jobs]
-            print(f"--jobs {jobs}: {seconds[jobs]:.1f} s, {rate:.0f} frames/s")
+            cores = (sum(os.times()[2:4]) - before) / seconds[jobs]
+            print(f"--jobs {jobs}: {seconds[jobs]:.1f} s, {rate:.0f} frames/s, {cores:.2f} cores")
         print(f"Two workers are {seconds[1] / seconds[2]:.2f} times as fast as one")
 
 
