@@ -77,7 +77,9 @@ def means_figure(sessions: Sequence[Means], note: str = "") -> Figure:
         axes.set_title("\n".join(titles), size=_SMALL + 1, parse_math=False)
         if number % columns == 0:
             axes.set_ylabel("Up (mm)", size=_SMALL + 1)
-        if number + columns >= len(panels):
+        if number + columns < len(panels):
+            axes.tick_params(labelbottom=len(sessions) > 1)
+        else:
             axes.set_xlabel("Forward (mm)", size=_SMALL + 1)
     caption = f"Bands: ±1 SD between tokens. In brackets: tokens. {note}".strip()
     figure.supxlabel(caption, size=_SMALL)
@@ -112,7 +114,7 @@ def sheet_figure(tiles: Sequence[Tile], note: str = "") -> Figure:
         axes.set(xlim=(left - 0.5, right + 0.5), ylim=(bottom + 0.5, top - 0.5))
         axes.set_axis_off()
         weight = "bold" if tile.by_hand else "normal"
-        axes.set_title(_short(tile.title), size=5.5, weight=weight, y=1, pad=2, parse_math=False)
+        axes.set_title(_short(tile.title), size=5, weight=weight, y=1, pad=2, parse_math=False)
     caption = f"Bold: traced by hand. Dotted: inferred. {note}".strip()
     figure.text(0.5, 0.08 / figure.get_figheight(), caption, ha="center", size=_SMALL)
     return figure

@@ -151,7 +151,7 @@ def _export(
     if untraced := sum(chosen) - sum(each["frames"] for each in counts.values()):
         lack = f"for lack of a traced {options.structure}"
         notes.append(f"Left out, {lack}: {counted(untraced, 'frame')}.")
-    return TidySummary(dict(counts), (*notes, *_remarks(grids, units, options)))
+    return TidySummary(dict(counts), (*_remarks(grids, units, options), *notes))
 
 
 def _tally(counts: Mapping[str, dict[str, int]], labels: pl.Series, samples: Samples) -> None:
