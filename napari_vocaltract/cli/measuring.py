@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.io.labels import Token
     from napari_vocaltract.progress import Progress
+    from napari_vocaltract.project.adding import Entry
     from napari_vocaltract.project.measured_frames import Frames
 
 Labels = Annotated[Path | None, Option(metavar="FILE", help="A TextGrid or other labels.")]
@@ -76,10 +77,11 @@ def measure(
         tokens = _tokens(file, labels, kind == "recording", coil_options)
         if selection.restricts and not tokens:
             raise VocalTractError("has no labels to choose from; give them with --labels")
-        if kind == "recording":
+        contours = None if kind == "recording" else vt.read_contours(file, source)
+        if contours is None:
             frames = _coil_frames(file, [output, *extras.files], coil_options, palate, progress)
         else:
-            frames = _contour_frames(vt.read_contours(file, source), palate, mm_per_pixel, facing)
+            frames = _contour_frames(contours, palate, mm_per_pixel, facing)
         found = measuring.measure_frames(frames, extras.include_inferred, progress)
         found = measuring.with_velocities(found) if extras.velocities else found
         if extras.contacts:
@@ -88,7 +90,7 @@ def measure(
             measure_exports.write_distance_function(
                 extras.distance_function, frames, include_inferred=extras.include_inferred
             )
-        measure_exports.write_measures(output, found, tokens, selection)
+        measure_exports.write_measures(output, found, tokens, selection, contours)
     return tell(found.notes)
 
 
@@ -150,7 +152,7 @@ def measure_in_study(
 
     options.check_outputs([output, *extras.files, *(gestures[1:] if gestures else ())], [project])
     with opened_study(project, speaker, tracing_set) as study:
-        entries = [*study.scans.all(), *study.recordings.all()]
+        entries: list[Entry] = [*study.scans.all(), *study.recordings.all()]
         entry = next((each for each in entries if each.name == name), None)
         if name and not entry:
             raise VocalTractError(f"has no scan or recording called {name}")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,8 @@ def parse_contour_table(table: TextTable) -> Contours:
     def curves_of(rows: np.ndarray, values: Floats) -> Shapes:
         shapes: dict[int, dict[str, Floats]] = {}
         starts = np.flatnonzero(starts_of(rows))
-        curves, firsts = np.split(values[rows], starts[1:]), rows[starts]
+        ordered, firsts = values.take(rows, axis=0), rows[starts]
+        curves = (ordered[start:stop] for start, stop in pairwise([*starts.tolist(), len(rows)]))
         for frame, code, curve in zip(frames[firsts].tolist(), codes[firsts], curves, strict=True):
             shapes.setdefault(frame, {})[names[code]] = curve
         return shapes

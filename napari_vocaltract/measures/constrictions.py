@@ -8,6 +8,7 @@ import numpy as np
 from napari_vocaltract.anatomy import tip_index
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.measures.tract import (
+    Gaps,
     Line,
     Tract,
     between,
@@ -19,8 +20,10 @@ from napari_vocaltract.measures.tract import (
 
 WALLS = ("hard_palate", "velum", "pharynx_wall")
 SURFACE_POINTS = 100
-# The blade lies between tip and body, or every alveolar stop would be a narrow body too.
-_PARTS = {"": (0.0, 1.0), "tip_": (0.0, 0.25), "body_": (0.4, 1.0)}
+# Lengths, not shares, because tracings reach unequally far down the root. The stretch between
+# them keeps an alveolar stop from counting as a narrow body too.
+_TIP_ENDS_MM, _BODY_STARTS_MM = 20.0, 30.0
+_SHORT_TONGUE_MM = 60.0
 _SEARCH_STEP = 3
 
 
@@ -37,6 +40,13 @@ class Surface:
         curve = self._curve
         own = curve.index_at(self._tip + (curve.length - self._tip) * index / (SURFACE_POINTS - 1))
         return between(curve.doubt, own), between(curve.inferred, own) > 0.5
+
+    def parts(self) -> dict[str, tuple[Floats, Floats]]:
+        """Return each part's first and last index, by column prefix. A short tongue's shrink."""
+        length = np.maximum(self._curve.length - self._tip, _SHORT_TONGUE_MM)[:, None]
+        first, last = np.zeros_like(length), np.full_like(length, SURFACE_POINTS - 1)
+        tip, body = last * _TIP_ENDS_MM / length, last * _BODY_STARTS_MM / length
+        return {"": (first, last), "tip_": (first, tip), "body_": (body, last)}
 
     @property
     def inferred_share(self) -> Floats:
@@ -84,14 +94,18 @@ def walls_of(tract: Tract) -> list[Wall]:
 def tongue_narrowings(surface: Surface, walls: list[Wall]) -> dict[str, Narrowing]:
     """Return the narrowest place of the whole tongue, the tip and the body, by column prefix."""
     found: dict[str, Narrowing] = {}
+    searched = np.arange(0, SURFACE_POINTS, _SEARCH_STEP)
     for wall in walls:
-        rough = gaps_to(wall.line, surface.line[:, ::_SEARCH_STEP]).mm
-        for part, shares in _PARTS.items():
-            first, last = (round(share * (rough.shape[1] - 1)) for share in shares)
-            best = (first + rough[:, first : last + 1].argmin(axis=1)).clip(first + 1, last - 1)
-            near = _SEARCH_STEP * best[:, None] + np.arange(-_SEARCH_STEP, _SEARCH_STEP + 1)
-            index, narrowing = _narrowest(picked(surface.line, near), wall)
-            doubt, inferred = surface.marks_at(near[:, 0] + index)
+        rough = gaps_to(wall.line, surface.line[:, searched]).mm
+        for part, (first, last) in surface.parts().items():
+            within = (searched >= first) & (searched <= last)
+            best = searched[np.where(within, rough, np.inf).argmin(axis=1), None]
+            start, stop = (
+                (best + step).clip(first, last) for step in (-_SEARCH_STEP, _SEARCH_STEP)
+            )
+            near = start + (stop - start) * np.linspace(0, 1, 2 * _SEARCH_STEP + 1)
+            index, narrowing = _narrowest(between(surface.line, near).astype(np.complex64), wall)
+            doubt, inferred = surface.marks_at(between(near, index))
             narrowing = narrowing._replace(doubt=np.hypot(doubt, wall.doubt), inferred=inferred)
             other = found.get(part, narrowing)
             found[part] = Narrowing._make(
@@ -119,6 +133,6 @@ def openings(tract: Tract) -> dict[str, Narrowing]:
 def _narrowest(line: Line, wall: Wall) -> tuple[Floats, Narrowing]:
     index = lowest(gaps_to(wall.line, line).mm)
     soft = between(line, index).astype(np.complex64)
-    mm, feet, share = (values[:, 0] for values in gaps_to(wall.line, soft[:, None]))
+    mm, feet, share = Gaps._make(values[:, 0] for values in gaps_to(wall.line, soft[:, None]))
     place = between(wall.places, share * (wall.places.shape[1] - 1))
     return index, Narrowing(mm, soft, feet, wall.doubt, place, np.zeros(len(mm), bool))

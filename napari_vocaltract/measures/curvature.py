@@ -17,10 +17,9 @@ def shape_indices(line: Line) -> tuple[Floats, Floats]:
     tangents = np.gradient(line, axis=1)
     steps = np.abs(tangents) + SAME_POINT
     curvature = (tangents.conj() * np.gradient(tangents, axis=1)).imag / (steps * steps * steps)
-    return (
-        np.trapezoid(np.abs(_low_passed(curvature)) * steps, axis=1),
-        _bends(curvature * np.trapezoid(steps, axis=1)[:, None]),
-    )
+    steps[:, [0, -1]] /= 2  # The trapezium rule.
+    index = (np.abs(_low_passed(curvature)) * steps).sum(axis=1)
+    return index, _bends(curvature * steps.sum(axis=1, keepdims=True))
 
 
 def _low_passed(values: Floats) -> Floats:

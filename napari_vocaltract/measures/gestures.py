@@ -92,7 +92,8 @@ def find_gestures(
         value = values[rows[peak]]
         amplitude = abs(value - np.interp(closing[0], times[before], values[before]))
         moments = [*closing, times[rows[peak]], *opening]
-        gestures.append(Gesture(*moments, sign * fastest_in, -sign * fastest_out, value, amplitude))
+        sizes = [sign * fastest_in, -sign * fastest_out, value, amplitude]
+        gestures.append(Gesture._make(moments + sizes))
     return gestures
 
 

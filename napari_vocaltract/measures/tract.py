@@ -66,7 +66,7 @@ class Curve:
 
     def stretches(self) -> list["Curve"]:
         """Return the parts between gaps, which are NaN."""
-        known = np.isfinite(self.points).all(axis=(0, 2))
+        known = np.asarray(np.isfinite(self.points).all(axis=(0, 2)))
         return [
             Curve(self.points[:, run], self.doubt[:, run], self.inferred[:, run])
             for run in runs_of(known)

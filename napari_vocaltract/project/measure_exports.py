@@ -1,7 +1,7 @@
 """Writing measures, contacts, gestures and distance functions, of files or of a study."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,13 +12,13 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import Token, is_textgrid_name, write_labels
 from napari_vocaltract.io.measure_table import DECIMALS, measure_rows
-from napari_vocaltract.io.output import check_output
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.measures.columns import Measures
 from napari_vocaltract.measures.distance_function import distance_function, has_distance_function
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import measuring
 from napari_vocaltract.project.adding import Entry
+from napari_vocaltract.project.guarding import check_study_output
 from napari_vocaltract.project.measured_frames import Frames, contour_frames
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
@@ -30,16 +30,22 @@ def write_measures(
     measures: Measures,
     tokens: Sequence[Token] = (),
     selection: Selection = EVERYTHING,
+    contours: Contours | None = None,
 ) -> None:
-    """Write one row a frame, with the number and label of the token that it lies in."""
+    """Write one row a frame, with its token, and its scan and label if `contours` have them."""
     table = _labelled(measure_rows(measures), measures, tokens, selection)
+    for name, known in (
+        {"scan": contours.scans, "label": contours.labels}.items() if contours else ()
+    ):
+        if known and name not in table:
+            table = table.with_columns(pl.Series(name, map(known.get, table["frame"]), pl.String))
     write_table(path, [_some(table)])
 
 
-def write_contacts(path: PathLike, measures: Measures) -> None:
-    """Write the contacts as a TextGrid or, under any other name, as a table of labels."""
-    tokens = measuring.contact_tokens(measures)
-    write_labels(path, tokens, measuring.CONTACT_TIERS.values(), np.nanmax(measures.times))
+def write_contacts(path: PathLike, measures: Measures, tokens: list[Token] | None = None) -> None:
+    """Write these contacts, or else all, as a TextGrid or as a table of labels."""
+    tokens = measuring.contact_tokens(measures) if tokens is None else tokens
+    write_labels(path, tokens, measuring.CONTACT_TIERS.values(), float(np.nanmax(measures.times)))
 
 
 def write_distance_function(
@@ -118,7 +124,7 @@ def export_contacts(
     found = measuring.measure_study(study, only, animated=animated, progress=progress)
     with blaming(only.path):
         tokens = contacts(only, found)
-    write_labels(path, tokens, measuring.CONTACT_TIERS.values(), np.nanmax(found.times))
+    write_contacts(path, found, tokens)
     return list(found.notes)
 
 
@@ -162,10 +168,8 @@ def export_gestures(
 
 def _entries(study: Study, path: PathLike, entry: Entry | None) -> list[Entry]:
     """Return what is to be exported, unless `path` is one of the study's own files."""
-    from napari_vocaltract.project.exports import _inputs_near
-
-    check_output(path, _inputs_near(study, Path(path).resolve()))
-    entries = (
+    check_study_output(study, path)
+    entries: list[Entry] = (
         [entry] if entry else [*filter(study.is_traced, study.scans.all()), *study.recordings.all()]
     )
     if not entries:
@@ -243,8 +247,8 @@ def _distances(frames: Frames, include_inferred: bool) -> pl.DataFrame:
             columns |= {f"{frames.doubt}_mm": doubt} if frames.doubt else {}
             row, station = np.repeat(rows, len(walls)), np.tile(np.arange(len(walls)), len(rows))
             size = len(rows), len(walls)
-            part = {"frame": frames.numbers[row], "time": frames.times[row], "station": station}
-            part["wall"] = pl.Series(walls).gather(station)
+            part: dict[str, Any] = {"frame": frames.numbers[row], "time": frames.times[row]}
+            part |= {"station": station, "wall": pl.Series(walls).gather(station)}
             for name, values in columns.items():
                 part[name] = np.broadcast_to(values, size).ravel().astype(float).round(DECIMALS)
             parts.append(pl.DataFrame(part))

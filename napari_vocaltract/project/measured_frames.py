@@ -55,7 +55,7 @@ def contour_frames(contours: Contours, palate: Shape | None = None) -> Frames:
     numbers, given = sorted(contours.millimetres), _still(palate or {})
     curves = _curves(contours, numbers, given.keys())
     notes = [
-        f"Frames with no {name} take that of their scan's last frame that has one."
+        f"Frames with no {name} take one from another frame of their scan."
         for name in _STEADY
         if name in curves and _lend(curves[name], [contours.scans.get(n) for n in numbers])
     ]
@@ -110,7 +110,8 @@ def frames_from_coils(
     except VocalTractError as error:
         return coil_frames(recording, f"No tongue could be made: {error}.")
     coils, tongues = coil_frames(found.recording, *found.notes()), found.tongues
-    seen = np.isfinite(bridged(found.times, stacked(found.recording, found.fit.coils))).any((1, 2))
+    driving = bridged(found.times, stacked(found.recording, found.fit.coils))
+    seen = np.isfinite(driving).sum(axis=(1, 2)) > 0
 
     def tract(rows: Rows) -> Tract:
         if not seen[rows[0]]:

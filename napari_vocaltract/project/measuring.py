@@ -156,13 +156,14 @@ def contact_tokens(measures: Measures) -> list[Token]:
     follows, middles = joined(times), (times[1:] + times[:-1]) / 2
     starts = np.append(times[0] - half, np.where(follows, middles, times[1:] - half))
     stops = np.append(np.where(follows, middles, times[:-1] + half), times[-1] + half)
-    starts, stops = starts.clip(min(np.nanmin(times), 0)).round(6), stops.round(6)
+    starts, stops = starts.clip(np.nanmin(times, initial=0)).round(6), stops.round(6)
+    origin = "" if measures.source in ("traced", "tracked") else f" ({measures.source})"
     for part, tier in CONTACT_TIERS.items():
         touching = (measures.columns[f"{part}_contact"] == 1) & np.isfinite(times)
         stays = touching[1:] & touching[:-1] & (stops[:-1] >= starts[1:])
         first, last = touching & ~np.append(False, stays), touching & ~np.append(stays, False)
         spans = zip(starts[first].tolist(), stops[last].tolist(), strict=True)
-        tokens += [Token(tier, start, stop, part) for start, stop in spans]
+        tokens += [Token(tier, start, stop, part + origin) for start, stop in spans]
     return tokens
 
 
