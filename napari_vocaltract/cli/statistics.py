@@ -137,7 +137,7 @@ def figure(
     """Draw mean contours, a contact sheet or position against time, as PNG, SVG or PDF."""
     from napari_vocaltract.io.figures import check_figure_name, save_figure
     from napari_vocaltract.project import study_figures as figures
-    from napari_vocaltract.project.tidy import check_study_output
+    from napari_vocaltract.project.guarding import check_study_output
 
     with opened_study(project, speaker, tracing_set) as study:
         check_study_output(study, check_figure_name(output))

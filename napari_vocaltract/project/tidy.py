@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,12 +14,11 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.io.output import check_output
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.measures.polar import Samples, to_polar
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.clips import Series, series_from, series_of
-from napari_vocaltract.project.exports import _inputs_near
+from napari_vocaltract.project.guarding import check_study_output
 from napari_vocaltract.project.sampling import (
     ORIGIN_BELOW_MM,
     Grid,
@@ -97,11 +95,6 @@ def export_tidy_contours(
     """Write the same table with no project. The probe's `apex` is in the contours' millimetres."""
     series = series_from(contours, tokens, speaker, scan, modality, apex)
     return _export([series], path, selection, options, progress)
-
-
-def check_study_output(study: Study, path: PathLike) -> None:
-    """Refuse a destination that cannot be written, or that is one of the project's files."""
-    check_output(path, _inputs_near(study, Path(path).resolve()))
 
 
 def _export(
