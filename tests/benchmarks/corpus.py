@@ -25,6 +25,8 @@ def write_corpus(root):
 
 
 def main():
+    # A lone worker would otherwise spread OpenCV's share of the work over the second core.
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     with TemporaryDirectory() as scratch:
         path, seconds = Path(scratch, "corpus.vocaltract"), {}
         folders = list(write_corpus(Path(scratch)))
