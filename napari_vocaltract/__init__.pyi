@@ -45,14 +45,35 @@ from .models.tongue.adaptation import adapt_tongue
 from .models.tongue.fitting import fit_tongue
 from .models.tongue.model import TongueModel, predict_tongues
 from .project.adding import add_files
+from .project.agreement import compare_sets, compare_tracings, left_to_retrace, start_retrace
 from .project.coil_points import propose_study_points
+from .project.corpus import track_project
+from .project.corpus_adding import add_corpus
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
 from .project.exports import export
 from .project.importing import import_contours
 from .project.live import live_from_files, live_from_study
+from .project.measure_exports import (
+    export_contacts,
+    export_distance_function,
+    export_gestures,
+    export_measures,
+    write_contacts,
+    write_distance_function,
+    write_measures,
+)
+from .project.measuring import (
+    Measures,
+    contact_tokens,
+    gesture_table,
+    measure,
+    measure_study,
+    with_velocities,
+)
 from .project.palate import build_palate, palate_from, write_palate
 from .project.paths import sample_folder
+from .project.probe import correct_probe
 from .project.project import Project
 from .project.results import align_study, animate_study, fit_study, place_recording
 from .project.review import Quality, Reel, accept, mark_not_visible
@@ -60,7 +81,9 @@ from .project.sample import create_sample_project
 from .project.selection import Selection
 from .project.snapping import snap_contours
 from .project.study import Study
+from .project.study_figures import contact_sheet_figure, mean_contours_figure, position_time_figure
 from .project.study_tracking import track_study
+from .project.tidy import TidyOptions, export_tidy, export_tidy_contours
 from .project.tongue_data import evaluate_tongues, landmarks_in, tongue_data
 from .project.tongues import (
     adapt_study_tongue,
@@ -87,6 +110,7 @@ __all__ = [
     "FileError",
     "Filming",
     "Look",
+    "Measures",
     "Painter",
     "Project",
     "Quality",
@@ -99,12 +123,14 @@ __all__ = [
     "ShapeModel",
     "Slice",
     "Study",
+    "TidyOptions",
     "TongueModel",
     "Tracing",
     "VocalTractError",
     "accept",
     "adapt_study_tongue",
     "adapt_tongue",
+    "add_corpus",
     "add_files",
     "align",
     "align_study",
@@ -117,13 +143,24 @@ __all__ = [
     "audio_beside",
     "build_palate",
     "coil_envelope",
+    "compare_sets",
+    "compare_tracings",
+    "contact_sheet_figure",
+    "contact_tokens",
     "contour_placement",
+    "correct_probe",
     "create_sample_project",
     "cut_slice",
     "estimate_palate",
     "evaluate_filter",
     "evaluate_tongues",
     "export",
+    "export_contacts",
+    "export_distance_function",
+    "export_gestures",
+    "export_measures",
+    "export_tidy",
+    "export_tidy_contours",
     "filter_figure",
     "find_probe_origin",
     "find_scans",
@@ -134,20 +171,26 @@ __all__ = [
     "fit_tongue",
     "frames_to_trace",
     "generic_tract",
+    "gesture_table",
     "import_contours",
     "infer_setup",
     "labels_beside",
     "landmarks_in",
+    "left_to_retrace",
     "live_from_files",
     "live_from_study",
     "load_model",
     "mark_not_visible",
+    "mean_contours_figure",
     "mean_sum_of_distances",
+    "measure",
     "measure_coils",
+    "measure_study",
     "open_audio",
     "open_scan",
     "palate_from",
     "place_recording",
+    "position_time_figure",
     "predict_tongues",
     "propose_coil_points",
     "propose_study_points",
@@ -171,20 +214,26 @@ __all__ = [
     "snap_tracings",
     "sound_of",
     "start_from",
+    "start_retrace",
     "study_tongue",
     "tongue_data",
     "tongue_figure",
     "tongue_report_figure",
     "trace",
     "track",
+    "track_project",
     "track_study",
     "use_tongue_model",
     "with_bite_plane",
     "with_head_correction",
+    "with_velocities",
     "write_animation",
+    "write_contacts",
     "write_contours",
+    "write_distance_function",
     "write_film",
     "write_labels",
+    "write_measures",
     "write_palate",
     "write_recording",
     "write_still",

@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from napari_vocaltract.animation.evaluation import evaluate_filter
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.coil_table import write_recording
-from napari_vocaltract.io.companions import audio_beside, labels_beside
 from napari_vocaltract.io.contours import ContourFormat, write_contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
-from napari_vocaltract.io.output import check_output
 from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results, tongues
 from napari_vocaltract.project.guarding import check_study_output
 from napari_vocaltract.project.palate import stored_palate, write_palate
-from napari_vocaltract.project.paths import resolved
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.scenes import Scene, set_scene
@@ -212,20 +208,3 @@ _WRITERS: dict[Export, Callable[[_Order], list[str]]] = {
     "tongue-figure": _tongue_figure,
     "tongue-report": _tongue_report,
 }
-
-
-def _inputs_near(study: Study, path: Path) -> list[Path]:
-    """Return the project's own files that `path` could be."""
-    if not path.exists():
-        return []
-    stored = study.store.rows("SELECT path FROM recording")
-    inputs = [resolved(row["path"], study.store.path) for row in stored]
-    for source in [each for each in inputs if each.stem.casefold() == path.stem.casefold()]:
-        inputs += filter(None, [audio_beside(source), labels_beside(source)])
-    for scan in study.scans.all():
-        if scan.path.exists() and path.parent in (scan.path, scan.path.parent):
-            inputs += study.scans.open(scan).files
-    for entry in study.recordings.all():
-        if path.stem == entry.path.stem:
-            inputs += study.recordings.sensors(entry).files
-    return inputs

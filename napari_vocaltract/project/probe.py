@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from napari_vocaltract.wording import listed
 
 By = Literal["palate", "bite-plane"]
 
-_KIND = cast(Kind, "probe")
+_KIND: Kind = "probe"
 _NEEDS = {
     "palate": "a palate, traced or from a swallow",
     "bite-plane": f"a traced curve called {BITE_PLANE}",

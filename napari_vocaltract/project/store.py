@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -204,7 +205,8 @@ class Store:
         if version < FORMAT_VERSION:
             self._upgrade(version)
         self.rows("PRAGMA foreign_keys = ON")
-        self._connection.create_function("current_edit", 0, lambda: self._edit)
+        # No Python runs in this, so Ctrl+C cannot surface as an error of the database.
+        self._connection.create_function("current_edit", 0, partial(getattr, self, "_edit"))
         self._columns = {}
         for table in _TABLES:
             columns = [f'"{row["name"]}"' for row in self.rows(f"PRAGMA table_info({table})")]

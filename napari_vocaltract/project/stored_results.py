@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from napari_vocaltract.project.study import Study
 
-Kind = Literal["alignment", "model", "filter", "tongue", "unadapted tongue"]
+Kind = Literal["alignment", "model", "filter", "tongue", "unadapted tongue", "probe"]
 
 
 def find_result(study: Study, kind: Kind) -> sqlite3.Row | None:

@@ -228,11 +228,11 @@ class Study:
         With a `scan`, return only its tracings, under its own frame numbers.
         """
         if scan is None:
-            return self.contours_of(self._selected(self.traced_pictures(), selection))
+            return self.contours_of(self.selected(self.traced_pictures(), selection))
         pictures = [TracedPicture(frame, scan, frame) for frame in self.traced_frames(scan.view)]
         names = self.scans.open(scan).frame_names or ()
         return replace(
-            self.contours_of(self._selected(pictures, selection)), pictures=dict(enumerate(names))
+            self.contours_of(self.selected(pictures, selection)), pictures=dict(enumerate(names))
         )
 
     def chosen_frames(self, scan: ScanEntry, selection: Selection) -> list[int]:
@@ -243,7 +243,7 @@ class Study:
         wanted = not selection.labels or scan.label in selection.labels
         return list(range(scan.frames)) if wanted else []
 
-    def _selected(self, pictures: list[TracedPicture], selection: Selection) -> list[TracedPicture]:
+    def selected(self, pictures: list[TracedPicture], selection: Selection) -> list[TracedPicture]:
         if not selection.restricts:
             return pictures
         chosen = []

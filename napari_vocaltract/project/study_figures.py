@@ -67,7 +67,7 @@ def contact_sheet_figure(
     """
     from napari_vocaltract.io.contour_figures import Tile, sheet_figure
 
-    pictures = study._selected(study.traced_pictures(), selection)
+    pictures = study.selected(study.traced_pictures(), selection)
     if not pictures:
         raise VocalTractError("nothing is traced yet")
     pages = -(-len(pictures) // MOST_TILES)

@@ -45,7 +45,7 @@ def main():
     user.screenshot(IMAGES / "coils.png")
 
     panel.workspace.close()
-    panel.open([vt.sample_folder() / "ultrasound"])
+    panel.open([vt.sample_folder() / name for name in ("ultrasound", "ema/ask_tom.TextGrid")])
     study, film = panel.workspace.study, panel.workspace.scan
     study.scans.calibrate(film, mm_per_pixel=0.45, facing="right", modality="ultrasound")
     truth = vt.read_contours(vt.sample_folder() / "truth/ultrasound.csv").pixels
@@ -56,6 +56,13 @@ def main():
     user.wait_until(lambda: panel.track.background is None)
     user.key("D")
     user.screenshot(IMAGES / "track.png")
+    user.press("From session")
+    user.tab(panel.measure)
+    user.row(panel.measure.table, "Tongue body constriction degree")
+    user.write_in(panel.timeline.details.labels, "k")
+    panel.timeline.slider.setValue(0)
+    user.key("J")
+    user.screenshot(IMAGES / "measure.png")
     user.tab(panel.animate)
     user.press(panel.animate.display.large)
     user.screenshot(IMAGES / "ultrasound.png")

@@ -2,6 +2,7 @@
 
 from qtpy.QtWidgets import QWidget
 
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import Table, column, note, row
 from napari_vocaltract.project.probe import correct_probe, stored_correction
@@ -36,4 +37,10 @@ class ProbeControls(QWidget):
             self.by.choose(found.by)
 
     def _correct(self) -> None:
-        correct_probe(self._workspace.study, self.by.value)
+        study = self._workspace.study
+        if self.by.value == "bite-plane" and "bite_plane" not in study.structures():
+            study.add_structure("bite_plane")
+            raise VocalTractError(
+                "in each block, trace Bite plane where the tongue lies on the plate"
+            )
+        correct_probe(study, self.by.value)
