@@ -11,6 +11,8 @@ from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.paths import SUFFIX, library, library_projects
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.sample import library_sample
+from napari_vocaltract.project.selection import EVERYTHING
+from napari_vocaltract.wording import listed
 
 _RECENT = 8
 _KIND = f"Project (*{SUFFIX})"
@@ -42,7 +44,15 @@ class Header(QWidget):
         self._study = boxed(row(self.speaker, self.tracing_set, self.scan))
         top = row(self.project, self.undo, self.redo)
         top.setStretch(0, 1)
-        self.setLayout(column(top, self._study))
+        self.only = controls.button(
+            "",
+            "Stepping, tracking and exports keep to these. Click to take all again.",
+            partial(workspace.select, EVERYTHING),
+        )
+        self.only.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.only.hide()
+        workspace.selected.connect(self._show_selection)
+        self.setLayout(column(top, self._study, self.only))
 
     def refresh(self) -> None:
         workspace, project = self._workspace, self._workspace.project
@@ -72,6 +82,12 @@ class Header(QWidget):
     def moved(self) -> None:
         if self._workspace.scan:
             self.scan.choose(self._workspace.scans.index(self._workspace.scan))
+
+    def _show_selection(self) -> None:
+        chosen = self._workspace.selection
+        what = "the midpoints of " * chosen.midpoints + (listed(chosen.labels) or "tokens")
+        self.only.setText(f"✕  Only {what}".replace("&", "&&"))
+        self.only.setVisible(chosen.restricts)
 
     def step_history(self, verb: str, step: Action) -> None:
         edit = step()

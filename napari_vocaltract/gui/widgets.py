@@ -67,9 +67,9 @@ class Controls:
 
     def line(self, hint: str, tip: str, action: Action = lambda: None) -> QLineEdit:
         """Return a box for text, which acts once the text is whole and then gives the keys back."""
-        box = QLineEdit(placeholderText=hint)
+        box = Line(self.refocus)
+        box.setPlaceholderText(hint)
         box.setToolTip(tip)
-        box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         def finish() -> None:
             if box.isModified():
@@ -77,7 +77,6 @@ class Controls:
                 self.run(action)
 
         box.editingFinished.connect(finish)
-        box.returnPressed.connect(lambda: QTimer.singleShot(0, self.refocus))
         return box
 
     def number(
@@ -143,6 +142,21 @@ class Choice(QComboBox):
 
     def wheelEvent(self, event: Any) -> None:
         event.ignore()  # Scrolling the page must not change the study.
+
+
+class Line(QLineEdit):
+    """A text box whose Enter is its own, and does not also reach the page's keys."""
+
+    def __init__(self, refocus: Action) -> None:
+        super().__init__()
+        self._refocus = refocus
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def keyPressEvent(self, event: Any) -> None:
+        super().keyPressEvent(event)
+        event.accept()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._refocus()
 
 
 class Number(QDoubleSpinBox):

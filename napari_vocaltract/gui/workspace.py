@@ -30,6 +30,8 @@ class Workspace:
     """The project changed, or another study was chosen."""
     moved = Signal()
     """Another picture is on show."""
+    selected = Signal()
+    """Other tokens were chosen."""
     leaving = Signal()
     """The history is about to be stepped through, or the study to be left: stop background work."""
     opened = Signal(Opening)
@@ -45,8 +47,8 @@ class Workspace:
         """The id of the recording or the film that is chosen to drive the tract."""
         self.selection = EVERYTHING
         """The tokens that stepping, tracking, measuring and exporting keep to."""
-        self.touched: range | None = None
-        """While `changed` is sent: the only frames whose tracings changed, if that is known."""
+        self.touched = range(0)
+        """While `changed` is sent: the only frames whose tracings changed; empty if not known."""
         self._quality: Quality | None = None
         self._chosen: tuple[ScanEntry, list[int]] | None = None
         self.output_folder: Path | None = None
@@ -83,7 +85,7 @@ class Workspace:
     def select(self, selection: Selection) -> None:
         if selection != self.selection:
             self.selection, self._chosen = selection, None
-            self.changed.emit()
+            self.selected.emit()
 
     @contextmanager
     def touching(self, frames: range) -> Iterator[None]:
@@ -92,7 +94,7 @@ class Workspace:
         try:
             yield
         finally:
-            self.touched = None
+            self.touched = range(0)
 
     def open(
         self, paths: Sequence[Path], owner: Entry | None, progress: Progress, decisions: Decisions
@@ -126,6 +128,8 @@ class Workspace:
 
     def close(self) -> None:
         self.leaving.emit()
+        self.select(EVERYTHING)
+        self.driver = None
         if self.project:
             self.project.close()
         self.project, self._study, self.scans, self.scan, self.frame = None, None, [], None, 0
@@ -157,6 +161,8 @@ class Workspace:
         elif self.selection.restricts:
             if self._chosen is None or self._chosen[0] != self.scan:
                 self._chosen = self.shown(), self.study.chosen_frames(self.shown(), self.selection)
+            if not self._chosen[1]:
+                raise VocalTractError("this scan has none of the chosen tokens")
             self._step_among(self._chosen[1], steps)
         else:
             self.go_to(self.shown(), self.frame + steps)

@@ -11,7 +11,7 @@ from napari_vocaltract.io.text_table import read_table
 from napari_vocaltract.measures.columns import Measures
 
 _KEYS = {"frame", "time", "source"}
-_NOT_MEASURES = {*_KEYS, "speaker", "scan", "token", "label", "palate_lower_bound"}
+_NOT_MEASURES = {*_KEYS, "speaker", "scan", "token_in_tier", "label", "palate_lower_bound"}
 DECIMALS = 4
 
 

@@ -14,6 +14,7 @@ _LONGEST_STEP_OF_USUAL = 2.5
 _MOST_NEIGHBOURS = 50
 _SLACK_SECONDS = 0.03
 _REACH_SECONDS = 0.3
+_SMALLEST_OF_RANGE = 0.01
 _SMALLEST_TURN_OF_GESTURE = 0.2
 
 
@@ -68,13 +69,15 @@ def find_gestures(
 
     speeds = velocity(times, values)
     run = _runs(times, values)
+    known = values[np.isfinite(values)]
+    least = _SMALLEST_OF_RANGE * np.ptp(known) if len(known) else 0
     gestures = []
     for start, stop in spans:
         first, last = np.searchsorted(times, [start - _REACH_SECONDS, stop + _REACH_SECONDS])
         candidates = []
         for rows in np.split(np.arange(first, last), np.flatnonzero(np.diff(run[first:last])) + 1):
             for sign in directions if len(rows) > 2 else ():
-                peaks, found = find_peaks(sign * values[rows], prominence=0)
+                peaks, found = find_peaks(sign * values[rows], prominence=least)
                 candidates += [
                     (size, sign, peak, rows)
                     for peak, size in zip(peaks, found["prominences"], strict=True)
@@ -89,6 +92,9 @@ def find_gestures(
         after = rows[peak : min(turns[turns > peak], default=len(rows)) + 1]
         *closing, fastest_in = _movement(times[before], sign * speeds[before])
         *opening, fastest_out = _movement(times[after], -sign * speeds[after])
+        if not min(fastest_in, fastest_out) > 0:  # A flicker on a slope.
+            gestures.append(Gesture())
+            continue
         value = values[rows[peak]]
         amplitude = abs(value - np.interp(closing[0], times[before], values[before]))
         moments = [*closing, times[rows[peak]], *opening]

@@ -161,7 +161,14 @@ def export_gestures(
     def table(entry: Entry, frames: Frames) -> tuple[pl.DataFrame, Sequence[str]]:
         found = measuring.measure_frames(frames, progress=progress)
         tokens = selection.tokens_in(study.tokens.of(entry.id))
-        return measuring.gesture_table(found, column, tokens), found.notes
+        if not tokens:
+            raise VocalTractError("has no labelled token to look for gestures in")
+        gestures = measuring.gesture_table(found, column, tokens)
+        whole = len(gestures.drop_nulls())
+        lacking = (
+            f"{len(tokens) - whole} of {len(tokens)} tokens lack a landmark or a whole gesture."
+        )
+        return gestures, [*found.notes, lacking] if whole < len(tokens) else found.notes
 
     return _export(study, path, entry, animated, progress, table)
 
@@ -224,7 +231,7 @@ def _labelled(
     tier = selection.tier_in(tokens)
     labels = pl.Series([None, *(token.label for token in tier)], dtype=pl.String)
     table = pl.DataFrame(
-        {"frame": clock.frames[chosen], "token": owners, "label": labels.gather(owners + 1)}
+        {"frame": clock.frames[chosen], "token_in_tier": owners, "label": labels.gather(owners + 1)}
     )
     if not selection.restricts:
         starts, stops = np.array([(np.nan, np.nan), *((t.start, t.stop) for t in tier)])[
@@ -234,7 +241,7 @@ def _labelled(
         table = table[np.lexsort((~inside, chosen))].unique(
             "frame", keep="first", maintain_order=True
         )
-    table = table.with_columns(pl.col("token").replace(-1, None))
+    table = table.with_columns(pl.col("token_in_tier").replace(-1, None))
     return rows.join(table, "frame", maintain_order="left")
 
 

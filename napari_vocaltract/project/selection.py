@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.labels import Token, phone_tier
+from napari_vocaltract.wording import listed
 
 Indices = NDArray[np.intp]
 
@@ -19,7 +21,7 @@ class Selection:
     labels: tuple[str, ...] = ()
     """Letter case counts, as it does in SAMPA. None takes every label."""
     tier: str | None = None
-    """By default, the phones or else the first other tier that has one of the labels."""
+    """By default, the phones or else the first other tier that has the labels."""
     midpoints: bool = False
     """Take only the frame nearest to each token's middle."""
 
@@ -30,11 +32,20 @@ class Selection:
     def tier_in(self, tokens: Sequence[Token]) -> list[Token]:
         """Return all the tokens of the tier in use, in order of time."""
         candidates = [*phone_tier(tokens), *tokens]
-        wanted = (
-            token.tier for token in candidates if not self.labels or token.label in self.labels
-        )
-        tier = self.tier or next(wanted, None)
+        tier = self.tier or self._tier_for(candidates)
         return sorted((token for token in tokens if token.tier == tier), key=lambda t: t.start)
+
+    def _tier_for(self, tokens: Sequence[Token]) -> str | None:
+        held: dict[str, set[str]] = {}
+        for token in tokens:
+            if not self.labels or token.label in self.labels:
+                held.setdefault(token.tier, set()).add(token.label)
+        present = set().union(*held.values()) if self.labels else set()
+        if (tier := next((name for name in held if present <= held[name]), None)) or not held:
+            return tier
+        raise VocalTractError(
+            f"those labels are on different tiers, {listed(held)}; choose one tier"
+        )
 
     def tokens_in(self, tokens: Sequence[Token]) -> list[Token]:
         return [t for t in self.tier_in(tokens) if not self.labels or t.label in self.labels]

@@ -169,7 +169,7 @@ def session_sample(study: Study, scan: ScanEntry) -> tuple[Contours, Floats | No
     A palate from speech is the tongues' own envelope, and says nothing that they do not.
     """
     if scan.modality != "ultrasound":
-        raise VocalTractError("is not marked as ultrasound")
+        raise VocalTractError("is not ultrasound, and only coils and ultrasound drive a model")
     pictures = [p for p in study.traced_pictures() if p.scan.session == scan.session]
     if not pictures:
         raise VocalTractError("trace the tongue in at least one frame first")

@@ -109,7 +109,7 @@ def test_what_does_not_match_is_named(run, samples, model, tongues):
     assert "fit rbf" in run("predict", "tract", recording, "-o", "x", status=2).err
     write_tongues("train.csv", tongues[:50])
     run("fit", "rbf", "train.csv", "--at", "2,9", "-o", "two")
-    assert "fit pca" in run("animate", "two", recording, "-o", "x", status=2).err
+    assert "fit pca" in run("evaluate", "tract", "two", recording, "-o", "x.png", status=2).err
     assert "2 landmarks" in run("predict", "two", recording, "-o", "x", status=2).err
     write_tongues("same.csv", [tongues[0]] * 50)
     assert "same.csv" in run("fit", "rbf", "same.csv", "-o", "x", status=2).err

@@ -97,12 +97,18 @@ def test_the_timeline_shares_its_cursor_and_jumps_between_tokens(user, film):
 def test_tracking_keeps_to_the_chosen_labels(user, film):
     panel = user.panel
     user.tab(panel.track)
+    panel.workspace.go_to(panel.workspace.scan, 24)
+    before = panel.workspace.study.store.next_undo()
     user.press(choose_labels(user, "uw").only)
+    assert panel.workspace.study.store.next_undo() == before  # That Enter did not snap.
     user.key("R")
     user.wait_until(lambda: panel.track.background is None)
     study, scan = panel.workspace.study, panel.workspace.scan
     wanted = study.chosen_frames(scan, vt.Selection(("uw",)))
     assert set(study.traced_frames(scan.view)) == {24, 60, 100, 160, *wanted}
+    user.press(panel.header.only)
+    assert not panel.workspace.selection.restricts
+    assert not panel.timeline.details.only.isChecked()
 
 
 def test_a_blind_retrace_gives_a_sentence_for_the_methods(user, film):

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,6 +29,8 @@ def test_labels_midpoints_and_tiers_choose_frames():
     assert chosen(labels=("h",)) == [(3, 1)]
     assert [frame for frame, _ in chosen(labels=("tea",))] == [0, 1, 2, 3, 4]
     assert chosen(labels=("T",)) == []
+    with pytest.raises(vt.VocalTractError, match="different tiers"):
+        chosen(labels=("t", "tea"))
 
 
 @given(st.lists(st.floats(-1, 2), min_size=0, max_size=8, unique=True))

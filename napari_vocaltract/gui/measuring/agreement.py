@@ -3,7 +3,6 @@
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QWidget
 
-from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import column, note, row
 from napari_vocaltract.project import agreement
@@ -57,7 +56,8 @@ def go_to_next_retrace(page: Step) -> None:
     study = page.workspace.study
     left, original = agreement.left_to_retrace(study), agreement.retraced_from(study)
     if not (left and original):
-        raise VocalTractError("the sample is retraced; compare the two sets under Measure")
+        page.desk.say("The sample is retraced. Compare the two sets under Measure.")
+        return
     wanted = [name for name, each in original.tracings(left[0]).items() if each.is_by_hand]
     lacking = [name for name in wanted if name not in study.tracings(left[0])]
     page.desk.edit(left[0], (lacking or wanted)[0])

@@ -13,8 +13,11 @@ from napari_vocaltract.progress import Progress
 from napari_vocaltract.project import measure_exports, study_figures
 from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.guarding import check_study_output
+from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tidy import TidyOptions, export_tidy
+
+_OF_TRACINGS = ("Table for R…", "Mean contours…", "Contact sheet…")
 
 Writer = Callable[[Path, Progress], list[str]]
 
@@ -66,18 +69,42 @@ class Outputs(QWidget):
                 self._time,
             ),
         }
-        buttons = (
-            controls.button(text, tip, partial(self._write, text, kinds, writer))
+        self._buttons = {
+            text: controls.button(text, tip, partial(self._write, text, kinds, writer))
             for text, (tip, kinds, writer) in outputs.items()
+        }
+        self.structure = controls.choice("The curve of the table and the means", lambda _: None)
+        self.velocities = controls.check(
+            "Velocities", "Of every measure and coil", lambda _: page.refresh()
         )
-        options = form(("Points", row(self.spacing, self.count)), ("Empty above", self.max_error))
-        table_options = column(options, row(self.scaled, self.everyone))
-        self.setLayout(column(grid(*buttons), folded("The table for R", table_options)))
+        self.inferred = controls.check(
+            "Inferred places", "Also give places beyond the end coils", lambda _: page.refresh()
+        )
+        options = form(
+            ("Curve", self.structure),
+            ("Points", row(self.spacing, self.count)),
+            ("Empty above", self.max_error),
+        )
+        advanced = column(
+            row(self.velocities, self.inferred), options, row(self.scaled, self.everyone)
+        )
+        self.setLayout(column(grid(*self._buttons.values()), folded("Advanced", advanced)))
+
+    def refresh(self, entry: Entry) -> None:
+        for text in _OF_TRACINGS:
+            self._buttons[text].setEnabled(isinstance(entry, ScanEntry))
+        chosen, structures = self.structure.value or "tongue", self._workspace.study.structures()
+        self.structure.offer((s.title, name) for name, s in structures.items() if s.kind == "curve")
+        self.structure.choose(chosen)
 
     @property
     def _options(self) -> TidyOptions:
-        count, spacing = int(self.count.value()), self.spacing.value
+        scan, count = self._workspace.scan, int(self.count.value())
+        spacing = self.spacing.value or (
+            "fan" if scan and scan.modality == "ultrasound" else "points"
+        )
         return TidyOptions(
+            self.structure.value,
             points=count if spacing == "points" else None,
             fan=count if spacing == "fan" else None,
             scaled=self.scaled.isChecked(),
@@ -102,9 +129,7 @@ class Outputs(QWidget):
             options=self._options,
             progress=progress,
         )
-        headings, *rows = summary.table()
-        missing = headings.index(next(each for each in headings if "issing" in each))
-        shares = ", ".join(f"{cells[0]} {cells[missing]}" for cells in rows)
+        shares = ", ".join(f"{label} {share}" for label, _, share, *_ in summary.table()[1:])
         return [*summary.notes(), f"Missing: {shares}."]
 
     def _measures(self, path: Path, progress: Progress) -> list[str]:
@@ -114,6 +139,8 @@ class Outputs(QWidget):
             selection=self._workspace.selection,
             progress=progress,
             animated=self._subject().animated,
+            velocities=self.velocities.isChecked(),
+            include_inferred=self.inferred.isChecked(),
         )
 
     def _contacts(self, path: Path, progress: Progress) -> list[str]:

@@ -40,7 +40,7 @@ class AlignStep(Step):
             "Show before", "Overlay the tracings as they were traced (B)", lambda _: self.refresh()
         )
         self.table = Table(
-            Residual.HEADINGS,
+            ("Scatter (mm)", *Residual.HEADINGS[1:]),
             "Each structure's scatter about its own mean, in mm. Speech moves most of them, so "
             "look at the rigid ones. 'Left out' is from a fit that did not use the structure.",
         )
@@ -50,9 +50,9 @@ class AlignStep(Step):
                 self.probe,
                 form(("By", self.by), ("Reference", self.reference)),
                 row(self.run, self.before),
-                note("Scatter over all pictures, in mm:"),
                 self.table,
                 self._notes,
+                None,
             )
         )
 
@@ -93,6 +93,7 @@ class AlignStep(Step):
         self.reference.choose(home.site if home else None)
         self.by.choose(aligned.alignment.by if aligned else "palate")
         self.table.fill([residual.cells() for residual in aligned.residuals] if aligned else [])
+        self.table.setVisible(aligned is not None)
         self._notes.setText(" ".join(aligned.notes) if aligned else "")
         self.before.setEnabled(bool(aligned and aligned.up_to_date))
         home = home or next(iter(pictures.values()))

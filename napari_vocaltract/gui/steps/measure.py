@@ -1,5 +1,6 @@
 """Measure a scan or a recording, and write tables and figures for a paper."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,17 +10,20 @@ from napari_vocaltract.anatomy import STRUCTURES
 from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import unbroken
-from napari_vocaltract.geometry.types import Shape
-from napari_vocaltract.gui.canvas import BARE
+from napari_vocaltract.geometry.types import Mask, Shape
+from napari_vocaltract.gui.canvas import BARE, split_shape
 from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, column, folded, note, row
 from napari_vocaltract.project import measuring
 from napari_vocaltract.project.adding import Entry
+from napari_vocaltract.project.agreement import retraced_from
 from napari_vocaltract.project.measured_frames import Frames
 from napari_vocaltract.project.scans import ScanEntry
 
+_UNTITLED = ("_x", "_y", "_velocity", "inferred_share")
+"""Coils, and what else is listed under its column's own name."""
 _DOUBTS = ("_band_mm", "_error_mm")
 
 
@@ -32,15 +36,18 @@ class _Measured:
     def names(self) -> list[str]:
         titled = measuring.measure_titles
         return [
-            name for name in self.measures.columns if name in titled or name[-2:] in ("_x", "_y")
+            name for name in self.measures.columns if name in titled or name.endswith(_UNTITLED)
         ]
 
     def row_of(self, frame: int) -> int | None:
         at = int(np.searchsorted(self.measures.frames, frame))
         return at if frame in self.measures.frames[at : at + 1] else None
 
-    def shape(self, row: int) -> Shape:
-        return {name: xy[0] for name, xy in self.frames.tract(np.array([row])).points.items()}
+    def shape(self, row: int) -> tuple[Shape, Mapping[str, Mask]]:
+        """Return a frame's structures, and which of their points are inferred."""
+        tract = self.frames.tract(np.array([row]))
+        shape = {name: xy[0] for name, xy in tract.points.items()}
+        return shape, {name: marks[0] > 0 for name, marks in tract.inferred.items()}
 
     def reading(self, name: str, row: int | None) -> str:
         columns = self.measures.columns
@@ -90,8 +97,10 @@ class MeasureStep(Step):
         return None if has_coils else self.lack_of_pictures(1)
 
     def advice(self) -> str:
-        if self.workspace.selection.restricts:
-            return "What you write here keeps to the labels that are chosen in the timeline."
+        if retraced_from(self.workspace.study):
+            return (
+                "This is the retraced set. Compare it under Agreement; then choose the first again."
+            )
         return "Click a measure to plot it. The timeline's labels can narrow what you write."
 
     def enter(self) -> None:
@@ -107,14 +116,19 @@ class MeasureStep(Step):
         entry = recordings.get(self.subject.value) or self.workspace.shown()
         self._entry, self._measured, self._is_framed = entry, None, False
         self.agreement.refresh()
+        self.outputs.refresh(entry)
         self.canvas.clear()
         try:
             with self.controls.busy("Measuring…") as progress:
                 frames = measuring.study_frames(study, entry, self.animated.isChecked(), progress)
-                measures = measuring.measure_frames(frames, progress=progress)
+                measures = measuring.measure_frames(
+                    frames, self.outputs.inferred.isChecked(), progress
+                )
+                if self.outputs.velocities.isChecked():
+                    measures = measuring.with_velocities(measures)
             self._measured = _Measured(frames, measures)
             self._notes.setText(" ".join([f"Source: {measures.source}.", *measures.notes]))
-        except VocalTractError as error:
+        except VocalTractError as error:  # The other scans can still be written.
             self._notes.setText(f"Nothing is measured: {error}.")
         names = self._measured.names if self._measured else []
         self.table.fill([(_title(name), "") for name in names])
@@ -166,19 +180,22 @@ class MeasureStep(Step):
         if measured is None or row is None:
             self.canvas.clear()
         elif scan and not self.animated.isChecked():
-            self._draw(measured.shape(row), scan.calibration(), measured.frames.lower_bound)
+            self._draw(*measured.shape(row), scan.calibration(), measured.frames.lower_bound)
         else:
             self.canvas.show_picture(None, BARE.mm_per_pixel, None)
-            self._draw(shape := measured.shape(row), BARE, measured.frames.lower_bound)
+            shape, inferred = measured.shape(row)
+            self._draw(shape, inferred, BARE, measured.frames.lower_bound)
             oral = [xy for name, xy in shape.items() if name in STRUCTURES] or [*shape.values()]
             if not self._is_framed and (parts := unbroken(np.vstack(oral))):
                 self.canvas.look_at(BARE.to_pixels(np.vstack(parts)), 0.15)
                 self._is_framed = True
 
-    def _draw(self, shape: Shape, calibration: Calibration, dashed: bool) -> None:
+    def _draw(
+        self, shape: Shape, inferred: Mapping[str, Mask], calibration: Calibration, dashed: bool
+    ) -> None:
         whole = {n: xy for n, xy in shape.items() if n != "hard_palate" and np.isfinite(xy).all()}
         palate = shape.get("hard_palate", np.zeros((0, 2)))
-        self.show_millimetres(whole, calibration)
+        self.canvas.show_shape(*split_shape(calibration.shape_to_pixels(whole)), inferred)
         self.canvas.show_palate(unbroken(calibration.to_pixels(palate)), dashed)
         lines = measuring.constriction_lines(
             whole, {"hard_palate": palate} if len(palate) else None

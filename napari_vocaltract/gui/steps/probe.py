@@ -1,6 +1,6 @@
 """On the Align page: probe and head movement between ultrasound blocks."""
 
-from qtpy.QtWidgets import QWidget
+from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.steps.step import Step
@@ -21,8 +21,10 @@ class ProbeControls(QWidget):
             "Correct probe movement", "Tables and figures then share one frame", self._correct
         )
         self.table = Table(("Block", "Turn (°)", "Forward", "Up", "Residual"), "Lengths are in mm")
+        self.table.setMinimumHeight(130)
         self._notes = note()
         self.setLayout(column(row(self.by, correct), self.table, self._notes))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
 
     def refresh(self) -> None:
         self.setVisible(any(scan.modality == "ultrasound" for scan in self._workspace.scans))

@@ -171,7 +171,8 @@ class TrackStep(Step):
             self._stop()
             self.desk.say("Stopped. What is done is kept, and Track takes up the rest.")
         elif not self._start():
-            self.desk.say("Everything is tracked from the traced pictures as they are now.")
+            what = "frame of the chosen tokens" if self.workspace.selection.restricts else "picture"
+            self.desk.say(f"No {what} is left to track from the tracings as they are now.")
 
     def _start(self) -> bool:
         study, scans = self.workspace.study, self.quality.reel.scans

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from time import monotonic
+from typing import Any
 
 import numpy as np
 from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
@@ -146,6 +147,10 @@ class Timeline(QWidget):
         self._timer.stop()
         self.player.stop()
         self.play.setText("Play")
+
+    def hideEvent(self, event: Any) -> None:
+        self.stop()
+        self.player.unload()
 
     @property
     def _selection(self) -> tuple[float, float] | None:

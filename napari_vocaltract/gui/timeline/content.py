@@ -42,7 +42,7 @@ class Content:
         self.trace: Trace | None = None
         self.reread()
 
-    def update(self, touched: range | None) -> None:
+    def update(self, touched: range) -> None:
         """Follow a change of the project. A trace goes blank wherever it may no longer hold."""
         if not touched:
             self.trace = None

@@ -36,6 +36,7 @@ class Details(QWidget):
         self.view = view = LaneView(self._lanes)
         view.clicked.connect(lambda seconds: controls.run(partial(go, seconds)))
         view.zoomed.connect(self.redraw)
+        workspace.selected.connect(self._show_selection)
         self._listener.heard.connect(view.redraw)
         zooms = [
             controls.button("all", "Show everything (Shift+W)", partial(view.show_span, None)),
@@ -45,7 +46,9 @@ class Details(QWidget):
         ]
         self.tier = controls.choice("The tier to look for labels in", self._choose)
         self.labels = controls.line(
-            "Labels", "The labels to jump to, with spaces or commas between them", self._choose
+            "Labels",
+            "The labels to jump to, with spaces between them, or commas if they hold spaces",
+            self._choose,
         )
         self.only = controls.check(
             "Only these", "Step, track, measure and export only within these labels", self._choose
@@ -91,9 +94,7 @@ class Details(QWidget):
         if content is None:
             return
         self.offset.display(1000 * content.offset)
-        tier = self.tier.value
-        self.tier.offer({"Any tier": None} | {name: name for name in content.tiers})
-        self.tier.choose(tier if tier in content.tiers else None)
+        self._show_selection()
         self._labelling.setEnabled(bool(content.tiers) or self._workspace.selection.restricts)
         end = max(float(times[-1]), content.audio.seconds if content.audio else 0)
         start = min(float(times[0]), 0) if content.audio else float(times[0])
@@ -136,6 +137,15 @@ class Details(QWidget):
         self.view.select(tuple(ahead[0].tolist()))
         self._go(float(ahead[0].mean()))
 
+    def _show_selection(self) -> None:
+        chosen, tiers = self._workspace.selection, self.content.tiers if self.content else {}
+        self.tier.offer({"Any tier": None} | {n: n for n in filter(None, [*tiers, chosen.tier])})
+        self.tier.choose(chosen.tier)
+        self.midpoints.setChecked(chosen.midpoints)
+        self.only.setChecked(
+            bool(chosen.labels) or (self.only.isChecked() and not self.labels.text())
+        )
+
     def _is_near(self, span: tuple[float, float]) -> bool:
         return bool(self._times[nearest_index(self._times, sum(span) / 2)] == self._seconds)
 
@@ -153,6 +163,10 @@ class Details(QWidget):
         labels = typed.labels if self.only.isChecked() else EVERYTHING.labels
         self.redraw()
         self._workspace.select(Selection(labels, typed.tier, typed.midpoints))
+        if absent := [
+            label for label in typed.labels if self.content and label not in self.content.labels
+        ]:
+            raise VocalTractError(f"no token here is labelled {listed(absent)}")
 
     def _nudge(self, milliseconds: float, whole_session: bool = False) -> None:
         if content := self.content:

@@ -41,6 +41,12 @@ class Player(QObject):
         if self._media:
             self._media.pause()
 
+    def unload(self) -> None:
+        """Call this before it is deleted: Qt would then wait for a thread that waits for Python."""
+        if self._media:
+            self._media.setSource(QUrl())
+        self._audio = None
+
     def _ready(self) -> bool:
         if self._media is None:
             with suppress(ImportError):  # It is slow to load, and needs libraries of the system.
