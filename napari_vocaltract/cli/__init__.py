@@ -12,6 +12,7 @@ from napari_vocaltract.cli import (
     animating,
     chain,
     files,
+    locating,
     measuring,
     statistics,
     study,
@@ -65,6 +66,7 @@ study.app.command()(statistics.retrace)
 app.command()(measuring.measure)
 app.command()(measuring.gestures)
 study.app.command("measure")(measuring.measure_in_study)
+study.app.command()(locating.locate)
 app.add_typer(study.app, name="study")
 
 

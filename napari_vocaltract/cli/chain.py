@@ -100,13 +100,17 @@ def pca(
     facing: Facing = None,
 ) -> None:
     """Resample the curves and fit the whole-tract model, labelled points included."""
+    from napari_vocaltract.project.lost import without_lost
+
     options.check_outputs([output], [file])
     with blaming(file):
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         if not contours.millimetres:
             raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
+        shapes, notes = without_lost(contours)
+        tell(notes)
         fitted = vt.fit_pca(
-            contours.millimetres, guided=bool(guided), scans=contours.scans, labels=contours.phones
+            shapes, guided=bool(guided), scans=contours.scans, labels=contours.phones
         )
     vt.save_model(output, fitted.model)
     tell(fitted.notes(contours.frame_title))

@@ -139,17 +139,17 @@ def figure(
     from napari_vocaltract.project import study_figures as figures
     from napari_vocaltract.project.guarding import check_study_output
 
-    with opened_study(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         check_study_output(study, check_figure_name(output))
         if what == "means":
-            drawn = figures.mean_contours_figure(study, selection, tidy)
+            drawn = figures.mean_contours_figure(study, selection, tidy, progress=progress)
         elif what == "sheet":
-            drawn = figures.contact_sheet_figure(study, selection, page)
+            drawn = figures.contact_sheet_figure(study, selection, page, progress=progress)
         else:
             films = (s for s in study.scans.all() if s.frames > 1 and study.is_traced(s))
             film = study.scans.named(scan) if scan else None if recording else next(films, None)
             entry = film or study.recordings.named(recording)
-            drawn = figures.position_time_figure(study, entry, selection, tidy)
+            drawn = figures.position_time_figure(study, entry, selection, tidy, progress=progress)
     save_figure(output, drawn)
 
 
@@ -182,7 +182,9 @@ def agree_in_study(
         one = (not first and agreement.retraced_from(other)) or opened.study(speaker, first)
         if left := agreement.left_to_retrace(other):
             tell([f"Still to retrace: {listed(_titles(other, left))}."])
-        _print_agreement(agreement.compare_sets(one, other, by_hand=not tracked))
+        with progress_bar() as progress:
+            found = agreement.compare_sets(one, other, by_hand=not tracked, progress=progress)
+        _print_agreement(found)
 
 
 def retrace(

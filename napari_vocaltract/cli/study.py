@@ -214,9 +214,9 @@ def align(
     tracing_set: TracingSet = None,
 ) -> None:
     """Find the head movements. The tracings stay as they are."""
-    with opened_study(project, speaker, tracing_set) as study:
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         site = study.scans.named(reference).site(frame) if reference else None
-        aligned = vt.align_study(study, by, site)
+        aligned = vt.align_study(study, by, site, progress=progress)
     tell(aligned.notes)
     options.print_residuals(aligned.residuals, "mm")
 
@@ -229,8 +229,8 @@ def fit(
     tracing_set: TracingSet = None,
 ) -> None:
     """Build the whole-tract model, aligning first if that is needed."""
-    with opened_study(project, speaker, tracing_set) as study:
-        fitted = vt.fit_study(study, guided)
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
+        fitted = vt.fit_study(study, guided, progress=progress)
     tell(fitted.notes)
     print_model(fitted.model, [misfit[1:] for misfit in fitted.misfits])
 

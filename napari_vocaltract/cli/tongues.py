@@ -248,10 +248,11 @@ def adapt_in_study(
         opened_study(project, speaker, tracing_set) as study,
         blaming(source or project),
         study.store.editing("Adapt tongue model"),
+        progress_bar() as progress,
     ):
         if model_path:
             vt.use_tongue_model(study, _tongue_model(model_path))
-        adapted = vt.adapt_study_tongue(study, contours, method=method)
+        adapted = vt.adapt_study_tongue(study, contours, method=method, progress=progress)
     _print_model(adapted.model)
 
 

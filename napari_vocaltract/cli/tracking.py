@@ -135,8 +135,9 @@ def probe(
     """Find the probe's movement between ultrasound blocks. The tracings stay as they are."""
     from napari_vocaltract.project.probe import correct_probe
 
-    with opened_study(project, speaker, tracing_set) as study:
-        found = correct_probe(study, by, study.scans.named(reference) if reference else None)
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
+        home = study.scans.named(reference) if reference else None
+        found = correct_probe(study, by, home, progress=progress)
     tell(found.notes)
     options.print_table(found.table())
 
@@ -187,8 +188,8 @@ def palate_in_study(
     tracing_set: TracingSet = None,
 ) -> None:
     """Give a scan's session its palate, from a swallow or from all its tracked tongues."""
-    with opened_study(project, speaker, tracing_set) as study:
-        vt.build_palate(study, study.scans.named(scan), _stretch(swallow))
+    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
+        vt.build_palate(study, study.scans.named(scan), _stretch(swallow), progress=progress)
 
 
 def _stretch(frames: Swallow) -> range | None:

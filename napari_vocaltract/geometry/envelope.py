@@ -9,11 +9,13 @@ from scipy.spatial import ConvexHull
 from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.progress import Progress, reporting, unreported
 
 _RAY_DEGREES = 2.0
 _ANGLES = np.radians(np.arange(-40, 61, _RAY_DEGREES))
 """From upright towards the lips. Further back the tongue faces the pharynx."""
 _POINTS_A_TONGUE = 200
+_TONGUES_A_BATCH = 256
 _STRAY_SHARE = 0.02
 _LEAST_SIGHTINGS = 3
 _LEAST_RISE_MM = 3.0
@@ -23,7 +25,11 @@ _SHORTEST_STRETCH = 3
 
 
 def upper_envelope(
-    tongues: Sequence[Floats], seen: Sequence[Mask], origin: Floats, pressed: bool
+    tongues: Sequence[Floats],
+    seen: Sequence[Mask],
+    origin: Floats,
+    pressed: bool,
+    progress: Progress = unreported,
 ) -> Floats:
     """Return how high the tongues rise, on rays from `origin`, from front to back.
 
@@ -31,7 +37,9 @@ def upper_envelope(
     moves along it. Unless the tongue was `pressed` to the whole palate, as in a swallow, so does
     a trough between higher places: the palate is a vault, so the tongue fell short of it there.
     """
-    reaches = np.array([_reach(*each, origin) for each in zip(tongues, seen, strict=True)])
+    starts = reporting(range(0, len(tongues), _TONGUES_A_BATCH), progress)
+    batches = (slice(start, start + _TONGUES_A_BATCH) for start in starts)
+    reaches = np.concatenate([_reaches(tongues[rows], seen[rows], origin) for rows in batches])
     ranked, rays = -np.sort(-reaches, axis=0), np.arange(len(_ANGLES))
     counts = np.isfinite(reaches).sum(axis=0)
     # The very highest frames are the mistracked ones.
@@ -59,13 +67,15 @@ def upper_envelope(
     return (origin + radii[:, None] * directions)[first : last + 1][::-1]
 
 
-def _reach(tongue: Floats, seen: Mask, origin: Floats) -> Floats:
-    """Return how far the seen part of one tongue lies along each ray, or minus infinity."""
-    line = Splines([tongue]).polylines(_POINTS_A_TONGUE)[0] - origin
-    knots = arc_lengths(tongue)
-    shown = np.interp(np.linspace(0, knots[-1], len(line)), knots, seen) > 0.5
-    rays = np.rint((np.arctan2(*line.T) - _ANGLES[0]) / np.radians(_RAY_DEGREES)).astype(int)
-    shown &= (rays >= 0) & (rays < len(_ANGLES))
-    reach = np.full(len(_ANGLES), -np.inf)
-    np.maximum.at(reach, rays[shown], np.hypot(*line[shown].T))
-    return reach
+def _reaches(tongues: Sequence[Floats], seen: Sequence[Mask], origin: Floats) -> Floats:
+    """Return how far the seen part of each tongue lies along each ray, or minus infinity."""
+    x, y = np.moveaxis(Splines(tongues).polylines(_POINTS_A_TONGUE) - origin, -1, 0)
+    rays = np.rint((np.arctan2(x, y) - _ANGLES[0]) / np.radians(_RAY_DEGREES)).astype(int)
+    shown = (rays >= 0) & (rays < len(_ANGLES))
+    for row, (tongue, marks) in enumerate(zip(tongues, seen, strict=True)):
+        if not marks.all():
+            knots = arc_lengths(tongue)
+            shown[row] &= np.interp(np.linspace(0, knots[-1], x.shape[1]), knots, marks) > 0.5
+    reaches = np.full((len(tongues), len(_ANGLES)), -np.inf)
+    np.maximum.at(reaches, (np.nonzero(shown)[0], rays[shown]), np.hypot(x[shown], y[shown]))
+    return reaches

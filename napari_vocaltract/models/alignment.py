@@ -1,7 +1,8 @@
 """Removing head movement between frames (Richmond and Renals 2012, section 3.2)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,16 +14,46 @@ from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.models.correspondence import Stack, describe_structures, stack_structure
 from napari_vocaltract.models.head_pose import estimate_poses
+from napari_vocaltract.progress import Progress, stage, unreported
 
 Basis = Literal["palate", "points", "palate-only"]
 """The palate helped by every other steady structure; reference points; or the paper's fit."""
 
+_NUMBERS_A_PART = 1000
 PALATE = "hard_palate"
 NEEDS: dict[Basis, str] = {
     "palate": "a hard palate or two reference points",
     "points": "two reference points",
     "palate-only": "a hard palate",
 }
+
+
+class Movements(Mapping[int, Rigid]):
+    """Movements by frame, kept as rows of frame, degrees, x and y."""
+
+    def __init__(self, rows: Floats) -> None:
+        self.rows = rows
+
+    @classmethod
+    def of(cls, movements: Mapping[int, Rigid]) -> "Movements":
+        if isinstance(movements, cls):
+            return movements
+        return cls(
+            np.array([(frame, m.degrees, m.x, m.y) for frame, m in movements.items()], float)
+        )
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return dict(zip(self, range(len(self)), strict=True))
+
+    def __getitem__(self, frame: int) -> Rigid:
+        return Rigid(*self.rows[self._places[frame], 1:].tolist())
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.rows[:, 0].astype(int).tolist())
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -36,6 +67,15 @@ class Alignment:
     """The structures that the movements were fitted to."""
     unaligned: tuple[int, ...]
     """Frames that have too little in common with the reference frame."""
+
+    @property
+    def greatest_turn(self) -> float:
+        """In degrees, either way."""
+        return float(np.abs(Movements.of(self.movements).rows[:, 1]).max())
+
+    @property
+    def is_still(self) -> bool:
+        return not Movements.of(self.movements).rows[:, 1:].any()
 
     def apply(self, shapes: Shapes) -> Shapes:
         """Return the aligned frames. The given shapes are not changed."""
@@ -68,19 +108,26 @@ def align(
     by: Basis = "palate",
     reference: int | None = None,
     structures: Mapping[str, Structure] | None = None,
+    progress: Progress = unreported,
 ) -> Alignment:
     """Find each frame's head movement. `reference` defaults to the first frame that can serve."""
-    return _align(list(shapes), _steady_stacks(shapes, by, structures), by, reference)
+    return _align(list(shapes), _steady_stacks(shapes, by, structures), by, reference, progress)
 
 
 def alignment_residuals(
-    shapes: Shapes, alignment: Alignment, structures: Mapping[str, Structure] | None = None
+    shapes: Shapes,
+    alignment: Alignment,
+    structures: Mapping[str, Structure] | None = None,
+    progress: Progress = unreported,
 ) -> list[Residual]:
     """Measure the scatter of every structure that two of the aligned frames have."""
     shapes = {frame: shapes[frame] for frame in alignment.movements}
     steady = _steady_stacks(shapes, alignment.by, structures)
     residuals = []
-    for name, structure in describe_structures(shapes, structures).items():
+    described = describe_structures(shapes, structures)
+    for index, (name, structure) in enumerate(described.items()):
+        report = stage(progress, index, len(described))
+        report(0, 1)
         stack = stack_structure(shapes, structure)
         if stack.present.sum() < 2:
             continue
@@ -90,19 +137,24 @@ def alignment_residuals(
             others = [other for other in steady if other.structure.name != name]
             left_out = None
             if _can_align(others, len(shapes)).all():
-                without = _align(list(shapes), others, alignment.by, alignment.reference)
+                without = _align(list(shapes), others, alignment.by, alignment.reference, report)
                 left_out = None if without.unaligned else _scatter(stack, without)
         residuals.append(Residual(name, _scatter(stack), after, name in alignment.used, left_out))
     return sorted(residuals, key=lambda residual: not residual.in_fit)
 
 
-def _steady_stacks(shapes: Shapes, by: Basis, known: Mapping[str, Structure] | None) -> list[Stack]:
+def anchors(structures: Mapping[str, Structure], by: Basis) -> dict[str, Structure]:
+    """Return those of the structures that an alignment goes by."""
     wanted = {
         "palate": lambda structure: structure.steady,
         "points": lambda structure: structure.steady and structure.kind == "point",
         "palate-only": lambda structure: structure.name == PALATE,
     }[by]
-    structures = filter(wanted, describe_structures(shapes, known).values())
+    return {name: structure for name, structure in structures.items() if wanted(structure)}
+
+
+def _steady_stacks(shapes: Shapes, by: Basis, known: Mapping[str, Structure] | None) -> list[Stack]:
+    structures = anchors(describe_structures(shapes, known), by).values()
     stacks = [stack_structure(shapes, structure) for structure in structures]
     stacks.sort(key=lambda stack: (stack.structure.name != PALATE, stack.structure.count))
     return [stack for stack in stacks if stack.present.sum() >= min(2, len(shapes))]
@@ -117,7 +169,9 @@ def _can_align(stacks: list[Stack], frames: int, within: int | None = None) -> n
     return score >= 2
 
 
-def _align(frames: list[int], stacks: list[Stack], by: Basis, reference: int | None) -> Alignment:
+def _align(
+    frames: list[int], stacks: list[Stack], by: Basis, reference: int | None, progress: Progress
+) -> Alignment:
     able = _can_align(stacks, len(frames))
     if not able.any():
         raise VocalTractError(f"aligning needs {NEEDS[by]}, traced in at least two frames")
@@ -132,7 +186,7 @@ def _align(frames: list[int], stacks: list[Stack], by: Basis, reference: int | N
     movements = [_fit_shared(row, points[home]) for row in points[able]]
     position = int(able[:home].sum())
     if by == "palate" and len(movements) > 1:
-        poses = estimate_poses([stack.points[able] for stack in stacks], movements)
+        poses = estimate_poses([stack.points[able] for stack in stacks], movements, progress)
         back = poses[position].inverse()
         movements = [Rigid() if pose == poses[position] else pose.then(back) for pose in poses]
     movements[position] = Rigid()
@@ -160,5 +214,6 @@ def _scatter(stack: Stack, alignment: Alignment | None = None) -> float:
     line = points.mean(axis=0)
     if len(line) > 1:
         line = np.vstack([11 * line[0] - 10 * line[1], line, 11 * line[-1] - 10 * line[-2]])
-    gaps = [row - nearest_on_polyline(line, row)[0] for row in points]
+    parts = np.array_split(points.reshape(-1, 2), points.size // _NUMBERS_A_PART + 1)
+    gaps = np.concatenate([part - nearest_on_polyline(line, part)[0] for part in parts])
     return float(np.sqrt(np.square(gaps).sum(axis=-1).mean()))

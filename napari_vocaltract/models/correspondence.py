@@ -8,6 +8,7 @@ import numpy as np
 from napari_vocaltract.anatomy import STRUCTURES, Structure, structure_for
 from napari_vocaltract.geometry.curves import resample_all
 from napari_vocaltract.geometry.types import Floats, Mask, Shapes
+from napari_vocaltract.progress import Progress, reporting, unreported
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def stack_structure(shapes: Shapes, structure: Structure) -> Stack:
     return Stack(structure, points)
 
 
-def stack_shapes(shapes: Shapes, known: Mapping[str, Structure] | None = None) -> dict[str, Stack]:
+def stack_shapes(
+    shapes: Shapes, known: Mapping[str, Structure] | None = None, progress: Progress = unreported
+) -> dict[str, Stack]:
     """Resample every structure of every shape."""
-    structures = describe_structures(shapes, known)
-    return {name: stack_structure(shapes, structure) for name, structure in structures.items()}
+    structures = reporting(describe_structures(shapes, known).items(), progress)
+    return {name: stack_structure(shapes, structure) for name, structure in structures}

@@ -13,6 +13,7 @@ import numpy as np
 from napari_vocaltract.geometry.curves import normals
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.progress import Progress, reporting, unreported
 
 _ROUNDS = 20
 # The variances of a curve's jitter, its waviness, its lying off as a whole and its ends' sliding
@@ -68,7 +69,9 @@ class _Anchor:
         return np.repeat(np.eye(count), 2, axis=1) * normals(self.template).ravel() / np.sqrt(count)
 
 
-def estimate_poses(structures: list[Floats], guesses: list[Rigid]) -> list[Rigid]:
+def estimate_poses(
+    structures: list[Floats], guesses: list[Rigid], progress: Progress = unreported
+) -> list[Rigid]:
     """Return the movement that takes each frame to a common head position.
 
     Each structure is (frames, points, 2), NaN where it is not traced; the most trusted comes
@@ -81,7 +84,7 @@ def estimate_poses(structures: list[Floats], guesses: list[Rigid]) -> list[Rigid
     poses = np.array([(guess.degrees, *guess.apply(centre)) for guess in guesses])
     poses[:, 1:] -= np.nanmean(_moved(points - centre, poses), axis=(0, 1))
     anchors = [_Anchor(traced - centre, poses, size) for traced in structures]
-    for _ in range(_ROUNDS):
+    for _ in reporting(range(_ROUNDS), progress):
         poses, doubts = _improved(anchors, poses)
         for anchor in anchors:
             anchor.learn(poses, doubts, anchors[0].variance)
@@ -90,8 +93,10 @@ def estimate_poses(structures: list[Floats], guesses: list[Rigid]) -> list[Rigid
 
 
 def _moved(points: Floats, poses: Floats) -> Floats:
-    turned = (points @ [1, 1j]) * np.exp(1j * np.radians(poses[:, :1]))
-    return np.dstack([turned.real, turned.imag]) + poses[:, None, 1:]
+    moved = np.ascontiguousarray(points, float).view(complex)[..., 0]
+    moved = moved * np.exp(1j * np.radians(poses[:, :1]))
+    moved += poses[:, 1:2] + 1j * poses[:, 2:]
+    return moved[..., None].view(float)
 
 
 def _error_pattern(template: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.components import Guide, find_modes
+from napari_vocaltract.progress import Progress, reporting, unreported
 
 _MOST_FOLDS = 30
 _BLOCKS = 5
@@ -21,7 +22,12 @@ class HeldOut:
     """(shapes, points), with all components, but at most one a point: more would fit anything."""
 
 
-def hold_out(rows: Floats, scans: Sequence[Hashable], guides: Sequence[Guide]) -> HeldOut:
+def hold_out(
+    rows: Floats,
+    scans: Sequence[Hashable],
+    guides: Sequence[Guide],
+    progress: Progress = unreported,
+) -> HeldOut:
     """Leave out each scan in turn. One scan is cut into blocks, and very many are grouped."""
     numbers = {scan: number for number, scan in enumerate(dict.fromkeys(scans))}
     folds = np.array([numbers[scan] for scan in scans]) * min(_MOST_FOLDS / len(numbers), 1)
@@ -30,7 +36,7 @@ def hold_out(rows: Floats, scans: Sequence[Hashable], guides: Sequence[Guide]) -
         folds = np.arange(len(rows)) * blocks / len(rows)
     folds = folds.astype(int)
     squares, gaps = [], np.empty_like(rows)
-    for fold in np.unique(folds):
+    for fold in reporting(np.unique(folds), progress):
         fitted = rows[folds != fold]
         fitted = fitted[:: -(-len(fitted) // _MOST_FITTED)]
         modes, _ = find_modes(fitted - fitted.mean(axis=0), guides)

@@ -15,6 +15,7 @@ from napari_vocaltract.models.components import articulator_guides, find_modes
 from napari_vocaltract.models.correspondence import Stack, stack_shapes
 from napari_vocaltract.models.held_out import hold_out
 from napari_vocaltract.models.tongue.sample import thinned
+from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.wording import listed
 
 _MISFITS_LISTED = 20
@@ -146,6 +147,7 @@ def fit_pca(
     guided: bool = False,
     scans: Mapping[int, str] | None = None,
     labels: Mapping[int, str] | None = None,
+    progress: Progress = unreported,
 ) -> ModelFit:
     """Resample the curves of aligned shapes, in millimetres, and find their principal components.
 
@@ -157,7 +159,7 @@ def fit_pca(
     if len(shapes) < 2:
         raise VocalTractError(f"a model needs at least 2 traced frames, not {len(shapes)}")
     frames = np.array(list(shapes))
-    stacks = stack_shapes(shapes, structures)
+    stacks = stack_shapes(shapes, structures, stage(progress, 0, 2))
     lacking = {name: frames[~s.present].tolist() for name, s in stacks.items()}
     kept = {name: s for name, s in stacks.items() if s.present.sum() >= max(2, len(frames) / 2)}
     if not kept:
@@ -170,7 +172,9 @@ def fit_pca(
     if not len(modes):
         raise VocalTractError("all the frames have the same shape, so there is nothing to model")
     variances = np.square(modes).sum(axis=1)
-    tested = hold_out(rows, [(scans or {}).get(frame) for frame in shapes], guides)
+    tested = hold_out(
+        rows, [(scans or {}).get(frame) for frame in shapes], guides, stage(progress, 1, 2)
+    )
     keys = np.array([phone_key((labels or {}).get(frame, "")) for frame in shapes])
     phones = tuple(sorted(set(keys.tolist()) - {""}))
     weights = (rows - mean) @ np.linalg.pinv(modes)

@@ -4,9 +4,14 @@ import json
 import random
 from typing import Any
 
+import numpy as np
+
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.measures.agreement import Agreement, agreement_of
+from napari_vocaltract.progress import Progress, reporting, unreported
+from napari_vocaltract.project.pictures import Pictures, TracedPicture
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
@@ -34,7 +39,9 @@ def compare_tracings(first: Contours, second: Contours) -> Agreement:
     return agreement_of(((one[mine[p]], other[theirs[p]]) for p in mine if p in theirs), unit)
 
 
-def compare_sets(first: Study, second: Study, by_hand: bool = True) -> Agreement:
+def compare_sets(
+    first: Study, second: Study, by_hand: bool = True, *, progress: Progress = unreported
+) -> Agreement:
     """Compare two tracing sets of a speaker. Without `by_hand`, tracked curves count too."""
     if first.speaker != second.speaker or first.tracing_set == second.tracing_set:
         raise VocalTractError("agreement needs two different tracing sets of one speaker")
@@ -42,17 +49,18 @@ def compare_sets(first: Study, second: Study, by_hand: bool = True) -> Agreement
     def counts(tracing: Tracing) -> bool:
         return tracing.is_by_hand if by_hand else tracing.state == "traced"
 
-    theirs = {picture.site for picture in second.traced_pictures(by_hand)}
-    pairs = []
-    for picture in first.traced_pictures(by_hand):
-        if picture.site in theirs:
-            to_mm = picture.scan.calibration().to_mm
-            one, other = (
-                {n: to_mm(t.points) for n, t in each.tracings(picture.site).items() if counts(t)}
-                for each in (first, second)
-            )
-            pairs.append((one, other))
-    return agreement_of(pairs)
+    theirs = {scan.view: frames for scan, _, frames in second.pictures_where(by_hand=by_hand).runs}
+    shared = Pictures(
+        (scan, number, np.intersect1d(frames, theirs.get(scan.view, [])))
+        for scan, number, frames in first.pictures_where(by_hand=by_hand).runs
+    )
+
+    def shape(study: Study, picture: TracedPicture) -> Shape:
+        to_mm, traced = picture.scan.calibration().to_mm, study.tracings(picture.site)
+        return {name: to_mm(each.points) for name, each in traced.items() if counts(each)}
+
+    pictures = reporting(shared[:], progress)
+    return agreement_of((shape(first, picture), shape(second, picture)) for picture in pictures)
 
 
 def start_retrace(project: Project, study: Study, count: int, seed: int | None = None) -> Study:

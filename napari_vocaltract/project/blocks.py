@@ -68,7 +68,8 @@ def blocks_of(study: Study, structure: str) -> list[Block]:
 
 def _traced_curve(study: Study, scan: ScanEntry, name: str) -> Floats | None:
     """Return the fullest of a person's tracings of a structure on a scan."""
-    query = """SELECT points FROM tracing WHERE view = ? AND tracing_set = ? AND structure = ?
+    query = """SELECT points FROM tracing INDEXED BY tracings_by_people
+        WHERE view = ? AND tracing_set = ? AND structure = ?
         AND state = 'traced' AND origin != 'tracked' ORDER BY LENGTH(points) DESC, frame LIMIT 1"""
     for (blob,) in study.store.rows(query, scan.view, study.tracing_set, name):
         points = scan.calibration().to_mm(np.frombuffer(blob, POINT)["xy"])

@@ -147,7 +147,7 @@ def _study(project: Project, speaker: str) -> Facts:
     made = {"alignment": results.stored_alignment(study), "model": results.stored_model(study)}
     return {
         "scans": [scan.name for scan in study.scans.all()],
-        "traced_frames": len(study.traced_pictures()),
+        "traced_frames": len(study.pictures_where()),
         "recordings": [entry.name for entry in study.recordings.all()],
         **{
             kind: result and ("up to date" if result.up_to_date else "out of date")

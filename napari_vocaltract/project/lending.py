@@ -29,8 +29,9 @@ class Lender:
     """A speaker's traced frames, as they are when it is made."""
 
     def __init__(self, study: Study) -> None:
-        query = """SELECT frame, structure FROM tracing WHERE view = ? AND tracing_set = ?
-            AND origin != 'tracked' AND state = 'traced' ORDER BY frame"""
+        query = """SELECT frame, structure FROM tracing INDEXED BY tracings_by_people
+            WHERE view = ? AND tracing_set = ? AND origin != 'tracked' AND state = 'traced'
+            ORDER BY frame, structure"""
         self._study, self._structures = study, study.structures()
         self._traced: Traced = {}
         for scan in study.scans.all():

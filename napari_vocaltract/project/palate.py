@@ -14,6 +14,8 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import write_table
+from napari_vocaltract.progress import Progress, stage, unreported
+from napari_vocaltract.project.pictures import Pictures
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
 
@@ -40,6 +42,7 @@ def palate_from(
     calibration: Calibration,
     swallow: range | None = None,
     probe_origin: tuple[float, float] | None = None,
+    progress: Progress = unreported,
 ) -> Palate:
     """Return the upper envelope of the tongues in a swallow's frames, or else in all frames."""
     frames = [f for f, shape in contours.pixels.items() if "tongue" in shape]
@@ -55,7 +58,7 @@ def palate_from(
     origin = np.vstack(tongues).mean(axis=0) - [0, _ORIGIN_BELOW_TONGUE_MM]
     if probe_origin:
         origin = calibration.to_mm(np.array(probe_origin))
-    line = upper_envelope(tongues, seen, origin, pressed=swallow is not None)
+    line = upper_envelope(tongues, seen, origin, swallow is not None, progress)
     if not len(line):
         raise VocalTractError("the tongue is not seen to rise anywhere in these frames")
     return Palate(calibration.to_pixels(line), calibration, lower_bound=swallow is None)
@@ -69,19 +72,28 @@ def write_palate(path: PathLike, palate: Palate) -> None:
     write_table(path, [pl.DataFrame(columns | {"lower_bound": int(palate.lower_bound)})])
 
 
-def build_palate(study: Study, scan: ScanEntry, swallow: range | None = None) -> Palate:
+def build_palate(
+    study: Study, scan: ScanEntry, swallow: range | None = None, *, progress: Progress = unreported
+) -> Palate:
     """Give a session its palate: from a swallow in this scan, or else from all its scans."""
-    pictures = [p for p in study.traced_pictures() if p.scan.session == scan.session]
+    pictures = study.pictures_where(lambda each: each.session == scan.session)
     if swallow is not None:
         scan.site(swallow.stop - 1)  # Refuses frames that the scan lacks.
-        pictures = [p for p in pictures if p.scan.id == scan.id and p.frame in swallow]
+        pictures = Pictures(
+            (each, first, np.intersect1d(frames, swallow))
+            for each, first, frames in pictures.runs
+            if each.id == scan.id
+        )
     elif (earlier := stored_palate(study, scan)) and not earlier.lower_bound:
         raise VocalTractError("the session has a palate from a swallow, which is the better one")
     if not pictures:
         raise VocalTractError("no tongue is traced or tracked in those frames")
-    contours = study.contours_of(pictures[:: len(pictures) // _MOST_TONGUES + 1])
+    contours = study.contours_of(
+        pictures[:: len(pictures) // _MOST_TONGUES + 1], stage(progress, 0, 2)
+    )
     frames = None if swallow is None else range(max(contours.pixels) + 1)
-    palate = palate_from(contours, scan.calibration(), frames, study.scans.probe_origin(scan))
+    origin = study.scans.probe_origin(scan)
+    palate = palate_from(contours, scan.calibration(), frames, origin, stage(progress, 1, 2))
     outlines = json.dumps({"hard_palate": palate.pixels.tolist()})
     with study.store.editing("Build palate"):
         study.store.update(

@@ -13,6 +13,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.probe import Match, match_bite_planes, match_palates
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.blocks import BITE_PLANE, PALATE, Block, blocks_of
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.stored_results import Kind, find_result, store_result
@@ -65,11 +66,15 @@ class ProbeCorrection:
 
 
 def correct_probe(
-    study: Study, by: By = "palate", reference: ScanEntry | None = None
+    study: Study,
+    by: By = "palate",
+    reference: ScanEntry | None = None,
+    *,
+    progress: Progress = unreported,
 ) -> ProbeCorrection:
     """Find and store each block's movement. The first block that can serve stays, by default."""
     survey = _survey(study)
-    found = survey.fit(by, reference.id if reference else None)
+    found = survey.fit(by, reference.id if reference else None, progress)
     store_result(study, _KIND, "Correct probe movement", survey.inputs(by), asdict(found))
     return found
 
@@ -148,7 +153,9 @@ class _Survey:
                 return {scan: block.movement for block in found.blocks for scan in block.scans}
         return {}
 
-    def fit(self, by: By, reference: int | None) -> ProbeCorrection:
+    def fit(
+        self, by: By, reference: int | None, progress: Progress = unreported
+    ) -> ProbeCorrection:
         blocks = self._ultrasound(by)
         if not blocks:
             raise VocalTractError("no scan is marked as ultrasound and has its scale and facing")
@@ -159,7 +166,7 @@ class _Survey:
             raise VocalTractError(f"{which} needs {_NEEDS[by]}")
         (home, target), movements = homes[0], []
         notes = self._notes_on_left_out(blocks, by)
-        for block, curve in able:
+        for block, curve in reporting(able, progress):
             try:
                 match = (match_palates if by == "palate" else match_bite_planes)(curve, target)
             except VocalTractError as error:

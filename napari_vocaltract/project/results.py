@@ -7,6 +7,8 @@ from dataclasses import asdict, astuple, dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from napari_vocaltract.animation.animate import animate
 from napari_vocaltract.animation.kalman import Dynamics
 from napari_vocaltract.animation.motion import Animation
@@ -22,16 +24,23 @@ from napari_vocaltract.models.alignment import (
     NEEDS,
     Alignment,
     Basis,
+    Movements,
     Residual,
-    align,
-    alignment_residuals,
 )
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, stage, unreported
+from napari_vocaltract.project.aligning import (
+    align_pictures,
+    contours_in_millimetres,
+    modelled_pictures,
+    sample_of,
+)
+from napari_vocaltract.project.lost import without_lost
+from napari_vocaltract.project.pictures import TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.stored_results import Kind, find_result, result_field, store_result
-from napari_vocaltract.project.study import Study, TracedPicture
+from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed
 
 
@@ -80,12 +89,6 @@ class FilterSettings:
     """Whether tongues from coils alone go through the unscented filter."""
 
 
-def modelled_pictures(study: Study) -> list[TracedPicture]:
-    """Return the traced pictures, without the ultrasound if there is MRI: it drives the model."""
-    pictures = study.traced_pictures()
-    return [picture for picture in pictures if picture.scan.modality == "mri"] or pictures
-
-
 def phones_of(study: Study, pictures: Iterable[TracedPicture]) -> dict[int, str]:
     """Return each picture's phone: a still scan's label, or what a film's labels say then."""
     found: dict[int, str] = {}
@@ -100,38 +103,40 @@ def phones_of(study: Study, pictures: Iterable[TracedPicture]) -> dict[int, str]
 
 
 def align_study(
-    study: Study, by: Basis | None = None, reference: Site | None = None
+    study: Study,
+    by: Basis | None = None,
+    reference: Site | None = None,
+    *,
+    progress: Progress = unreported,
 ) -> StudyAlignment:
     """Find and store the head movements. What is not given stays as it was last time."""
-    pictures = {picture.site: picture for picture in modelled_pictures(study)}
-    titles = {picture.number: picture.title for picture in pictures.values()}
-    if reference and reference not in pictures:
+    pictures = modelled_pictures(study)
+    if reference and not pictures.at_site(reference):
         raise VocalTractError("the reference picture has no tracings")
     last = stored_alignment(study)
     by = by or (last.alignment.by if last else "palate")
     reference = reference or (last.reference if last else None)
-    home = pictures.get(reference) if reference else None
-    shapes, structures = contours_in_millimetres(study).millimetres, study.structures()
-    alignment = align(shapes, by, home.number if home else None, structures)
-    left_out = listed(titles[number] for number in alignment.unaligned)
-    modalities = {picture.scan.modality for picture in pictures.values()}
-    untraced = {scan.id: scan.name for scan in study.scans.all() if scan.modality in modalities}
-    for picture in pictures.values():
-        untraced.pop(picture.scan.id, None)
+    home = pictures.at_site(reference) if reference else None
+    alignment, residuals = align_pictures(study, pictures, by, home, progress)
+    left_out = listed(pictures.numbered(number).title for number in alignment.unaligned)
+    modalities, traced = {s.modality for s in pictures.scans}, {s.id for s in pictures.scans}
+    untraced = [
+        s.name for s in study.scans.all() if s.modality in modalities and s.id not in traced
+    ]
     notes = [f"Left out, for lack of {NEEDS[by]}: {left_out}."] if left_out else []
-    notes += [f"Not traced yet: {listed(untraced.values())}."] if untraced else []
+    notes += [f"Not traced yet: {listed(untraced)}."] if untraced else []
     details = {
         "by": by,
         "number": alignment.reference,
-        "movements": [(number, *astuple(m)) for number, m in alignment.movements.items()],
         "used": alignment.used,
         "unaligned": alignment.unaligned,
-        "reference": next(s for s, p in pictures.items() if p.number == alignment.reference),
-        "residuals": [astuple(r) for r in alignment_residuals(shapes, alignment, structures)],
+        "reference": pictures.numbered(alignment.reference).site,
+        "residuals": [astuple(residual) for residual in residuals],
         "notes": notes,
     }
-    store_result(study, "alignment", "Align", str(study.revision), details)
-    return _alignment(details, up_to_date=True)
+    movements = Movements.of(alignment.movements).rows.astype("<f8").tobytes()
+    store_result(study, "alignment", "Align", str(study.revision), details, movements)
+    return _alignment(details, movements, up_to_date=True)
 
 
 def can_align(study: Study) -> bool:
@@ -149,46 +154,54 @@ def is_up_to_date(study: Study, kind: Kind) -> bool:
 
 def stored_alignment(study: Study) -> StudyAlignment | None:
     row = find_result(study, "alignment")
-    return (
-        _alignment(json.loads(row["details"]), is_up_to_date(study, "alignment")) if row else None
-    )
+    if row is None:
+        return None
+    return _alignment(json.loads(row["details"]), row["arrays"], is_up_to_date(study, "alignment"))
 
 
-def current_alignment(study: Study) -> StudyAlignment:
+def current_alignment(study: Study, progress: Progress = unreported) -> StudyAlignment:
     """Return the stored alignment, or make it afresh if the tracings have changed."""
     found = stored_alignment(study)
-    return found if found and found.up_to_date else align_study(study)
+    return found if found and found.up_to_date else align_study(study, progress=progress)
 
 
-def aligned_contours(study: Study) -> Contours:
-    """Return the tracings with head movement removed, in millimetres."""
-    contours = contours_in_millimetres(study)
-    aligned = current_alignment(study).alignment.apply(contours.millimetres)
-    return replace(contours, pixels={}, millimetres=aligned)
+def aligned_contours(
+    study: Study, pictures: Sequence[TracedPicture] = (), progress: Progress = unreported
+) -> Contours:
+    """Return these or all pictures' tracings with head movement removed, in millimetres."""
+    alignment = current_alignment(study, stage(progress, 0, 2)).alignment
+    contours = contours_in_millimetres(study, pictures, stage(progress, 1, 2))
+    return replace(contours, pixels={}, millimetres=alignment.apply(contours.millimetres))
 
 
-def fit_study(study: Study, guided: bool | None = None) -> StudyModel:
+def fit_study(
+    study: Study, guided: bool | None = None, *, progress: Progress = unreported
+) -> StudyModel:
     """Fit and store the model, aligning first if that is needed. It stays guided if it was."""
     if guided is None:
         guided = bool((last := stored_model(study)) and last.model.titles)
     with study.store.editing("Build model"):
-        aligned = current_alignment(study)
-        pictures = {picture.number: picture for picture in modelled_pictures(study)}
-        contours = aligned_contours(study)
+        aligned = current_alignment(study, stage(progress, 0, 3))
+        pictures = modelled_pictures(study).without(aligned.alignment.unaligned)
+        chosen = sample_of(study, pictures)
+        contours = aligned_contours(study, chosen, stage(progress, 1, 3))
+        shapes, notes = without_lost(contours)
         fit = fit_pca(
-            contours.millimetres,
+            shapes,
             study.structures(),
             guided=guided,
             scans=contours.scans,
-            labels=phones_of(study, pictures.values()),
+            labels=phones_of(study, chosen),
+            progress=stage(progress, 2, 3),
         )
+        if len(chosen) < len(pictures):
+            notes.append(f"Fitted to {len(chosen):,} of {len(pictures):,} pictures, evenly spread.")
+        at = pictures.numbered
         details = {
             "reference": aligned.reference,
-            "calibration": astuple(pictures[aligned.alignment.reference].scan.calibration()),
-            "notes": aligned.notes + fit.notes(lambda number: pictures[number].title),
-            "misfits": [
-                (pictures[frame].site, pictures[frame].title, *rest) for frame, *rest in fit.misfits
-            ],
+            "calibration": astuple(at(aligned.alignment.reference).scan.calibration()),
+            "notes": aligned.notes + notes + fit.notes(lambda number: at(number).title),
+            "misfits": [(at(frame).site, at(frame).title, *rest) for frame, *rest in fit.misfits],
         }
         store_result(study, "model", "", _model_inputs(study), details, model_to_bytes(fit.model))
     return _study_model(fit.model, details, up_to_date=True)
@@ -202,10 +215,10 @@ def stored_model(study: Study) -> StudyModel | None:
     return _study_model(model, json.loads(row["details"]), is_up_to_date(study, "model"))
 
 
-def current_model(study: Study) -> StudyModel:
+def current_model(study: Study, progress: Progress = unreported) -> StudyModel:
     """Return the stored model, or fit it afresh if its tracings or alignment have changed."""
     found = stored_model(study)
-    return found if found and found.up_to_date else fit_study(study)
+    return found if found and found.up_to_date else fit_study(study, progress=progress)
 
 
 def backdrop(study: Study, model: StudyModel) -> tuple[Picture, Calibration] | None:
@@ -282,14 +295,6 @@ def animate_study(
         )
 
 
-def contours_in_millimetres(study: Study, pictures: Sequence[TracedPicture] = ()) -> Contours:
-    """Return these or all pictures' contours, or name a scan whose scale or facing is not known."""
-    pictures = pictures or modelled_pictures(study)
-    for picture in pictures:
-        picture.scan.calibration()
-    return study.contours_of(pictures)
-
-
 def _model_inputs(study: Study) -> str:
     settings = result_field(study, "alignment", "json_extract(details, '$.by', '$.reference')")
     return json.dumps([study.revision, *filter(None, [settings])])
@@ -301,11 +306,15 @@ def _study_model(model: ShapeModel, details: Mapping[str, Any], up_to_date: bool
     return StudyModel(model, reference, calibration, details["notes"], up_to_date, misfits)
 
 
-def _alignment(details: Mapping[str, Any], up_to_date: bool) -> StudyAlignment:
+def _alignment(
+    details: Mapping[str, Any], packed: bytes | None, up_to_date: bool
+) -> StudyAlignment:
+    """The first release listed the movements among the details."""
+    rows = np.frombuffer(packed, "<f8") if packed else np.array(details["movements"], float)
     alignment = Alignment(
         details["by"],
         details["number"],
-        {number: Rigid(*movement) for number, *movement in details["movements"]},
+        Movements(rows.reshape(-1, 4)),
         tuple(details["used"]),
         tuple(details["unaligned"]),
     )

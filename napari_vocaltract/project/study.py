@@ -1,10 +1,12 @@
 """One speaker's scans and recordings, under one tracing set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import reduce
 from itertools import accumulate, groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -12,37 +14,24 @@ import numpy as np
 from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.contour_table import Contours
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.batches import read_batches
+from napari_vocaltract.project.pictures import Pictures, TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry, Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.tally import Tally
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
 from napari_vocaltract.wording import new_name
 
 Entry = ScanEntry | RecordingEntry
 
+_FRAMES_A_READ = 500
 _TRACED = """FROM session JOIN recording ON recording.session = session.id
     JOIN view ON view.recording = recording.id JOIN tracing ON tracing.view = view.id
     WHERE speaker = ? AND tracing_set = ? AND state = 'traced'"""
-
-
-@dataclass(frozen=True)
-class TracedPicture:
-    """A picture that has tracings, under its frame number in the study."""
-
-    number: int
-    scan: ScanEntry
-    frame: int
-
-    @property
-    def site(self) -> Site:
-        return self.scan.site(self.frame)
-
-    @property
-    def title(self) -> str:
-        return self.scan.title(self.frame)
 
 
 class Study:
@@ -53,6 +42,7 @@ class Study:
         self.scans = Scans(store, speaker)
         self.recordings = Recordings(store, speaker)
         self.tokens = Tokens(store)
+        self._tally = Tally(store, tracing_set)
 
     @property
     def revision(self) -> int:
@@ -160,8 +150,9 @@ class Study:
 
     def traced_frames(self, view: int, by_hand: bool = False) -> list[int]:
         """Return the frames that have a tracing; with `by_hand`, one that is not tracked."""
-        query = f"""SELECT DISTINCT frame FROM tracing WHERE view = ? AND tracing_set = ?
-            AND state = 'traced' {"AND origin != 'tracked'" * by_hand} ORDER BY frame"""
+        people = "INDEXED BY tracings_by_people WHERE origin != 'tracked' AND"
+        query = f"""SELECT DISTINCT frame FROM tracing {people if by_hand else "WHERE"}
+            view = ? AND tracing_set = ? AND state = 'traced' ORDER BY frame"""
         return [row[0] for row in self.store.rows(query, view, self.tracing_set)]
 
     def is_traced(self, scan: ScanEntry) -> bool:
@@ -169,18 +160,32 @@ class Study:
         return bool(self.store.rows(query, self.speaker, self.tracing_set, scan.id))
 
     def has_traced_pictures(self, count: int, structure: str | None = None) -> bool:
-        query = (
-            f"SELECT DISTINCT recording.id, frame {_TRACED} AND IFNULL(structure = ?, 1) LIMIT ?"
-        )
-        found = self.store.rows(query, self.speaker, self.tracing_set, structure, count)
-        return len(found) == count
+        query = """SELECT DISTINCT frame FROM tracing WHERE view = ? AND tracing_set = ?
+            AND IFNULL(structure = ?, 1) AND state = 'traced' LIMIT ?"""
+        found: set[tuple[int, int]] = set()
+        for scan, view in self._views():
+            if structure is None or structure in self._tally.of(view).structures:
+                rows = self.store.rows(query, view, self.tracing_set, structure, count)
+                found.update((scan, frame) for (frame,) in rows)
+            if len(found) >= count:
+                return True
+        return False
 
     def traced_counts(self) -> dict[int, tuple[int, int]]:
         """Return how many frames and structures are traced, by the scan's id."""
-        query = f"""SELECT recording.id, COUNT(DISTINCT frame), COUNT(DISTINCT structure)
-            {_TRACED} GROUP BY recording.id"""
-        rows = self.store.rows(query, self.speaker, self.tracing_set)
-        return {scan: (frames, structures) for scan, frames, structures in rows}
+        counts = {}
+        for scan, views in groupby(self._views(), key=itemgetter(0)):
+            frames, names = zip(*(self._tally.of(view) for _, view in views), strict=True)
+            if structures := set().union(*names):
+                counts[scan] = len(reduce(np.union1d, frames)), len(structures)
+        return counts
+
+    def _views(self) -> list[tuple[int, int]]:
+        """Return the ids of each view's scan and of the view."""
+        query = """SELECT recording.id, view.id FROM session
+            JOIN recording ON recording.session = session.id
+            JOIN view ON view.recording = recording.id WHERE speaker = ? ORDER BY 1, 2"""
+        return [(scan, view) for scan, view in self.store.rows(query, self.speaker)]
 
     def resume_site(self) -> Site | None:
         """Return where to take up the work: the last picture edited, or the first untraced scan."""
@@ -195,17 +200,42 @@ class Study:
         starts = accumulate((scan.frames for scan in scans), initial=0)
         return list(zip(scans, starts, strict=False))
 
+    def traced_scans(self) -> list[tuple[ScanEntry, int]]:
+        """Return `first_numbers`, with each volume in the slice that has most tracings; of equals,
+        in the one on show."""
+        views = Counter(scan for scan, _ in self._views())
+        return [
+            (max([scan, *self.scans.views(scan)], key=self._tracing_count), first)
+            if views[scan.id] > 1
+            else (scan, first)
+            for scan, first in self.first_numbers()
+        ]
+
     def traced_pictures(self, by_hand: bool = False) -> list[TracedPicture]:
-        """Return the traced pictures. A volume counts once, in the slice that has most tracings;
-        of equals, in the one on show."""
-        pictures = []
-        for scan, first in self.first_numbers():
-            views = [scan, *self.scans.views(scan)] if scan.plane else [scan]
-            view = max(views, key=self._tracing_count) if len(views) > 2 else scan
-            pictures += [
-                TracedPicture(first + f, view, f) for f in self.traced_frames(view.view, by_hand)
-            ]
-        return pictures
+        """Return every traced picture. A volume counts once, as in `traced_scans`."""
+        return [
+            TracedPicture(first + frame, scan, frame)
+            for scan, first in self.traced_scans()
+            for frame in self.traced_frames(scan.view, by_hand)
+        ]
+
+    def pictures_where(
+        self, wanted: Callable[[ScanEntry], bool] = lambda scan: True, by_hand: bool = False
+    ) -> Pictures:
+        """Return the traced pictures of some scans, each made only when it is asked for."""
+        return Pictures(
+            (scan, first, self.traced_frames(scan.view, True))
+            if by_hand
+            else (scan, first, self._tally.of(scan.view).frames)
+            for scan, first in self.traced_scans()
+            if wanted(scan)
+        )
+
+    def some_pictures(
+        self, most: int, session: int | None = None, by_hand: bool = False
+    ) -> list[TracedPicture]:
+        """Return an even sample of the traced pictures, with both ends, of one session or all."""
+        return self.pictures_where(lambda scan: session in (None, scan.session), by_hand).some(most)
 
     def _tracing_count(self, scan: ScanEntry) -> int:
         query = f"SELECT COUNT(*) {_TRACED} AND view.id = ?"
@@ -228,11 +258,11 @@ class Study:
         With a `scan`, return only its tracings, under its own frame numbers.
         """
         if scan is None:
-            return self.contours_of(self.selected(self.traced_pictures(), selection))
-        pictures = [TracedPicture(frame, scan, frame) for frame in self.traced_frames(scan.view)]
+            return self.contours_of(self.selected(self.pictures_where(), selection)[:])
+        pictures = Pictures([(scan, 0, self.traced_frames(scan.view))])
         names = self.scans.open(scan).frame_names or ()
         return replace(
-            self.contours_of(self.selected(pictures, selection)), pictures=dict(enumerate(names))
+            self.contours_of(self.selected(pictures, selection)[:]), pictures=dict(enumerate(names))
         )
 
     def chosen_frames(self, scan: ScanEntry, selection: Selection) -> list[int]:
@@ -243,27 +273,42 @@ class Study:
         wanted = not selection.labels or scan.label in selection.labels
         return list(range(scan.frames)) if wanted else []
 
-    def selected(self, pictures: list[TracedPicture], selection: Selection) -> list[TracedPicture]:
+    def selected(
+        self, pictures: Pictures, selection: Selection, progress: Progress = unreported
+    ) -> Pictures:
         if not selection.restricts:
             return pictures
-        chosen = []
-        for scan, group in groupby(pictures, key=attrgetter("scan")):
-            frames = set(self.chosen_frames(scan, selection))
-            chosen += [picture for picture in group if picture.frame in frames]
+        chosen = Pictures(
+            (scan, first, np.intersect1d(frames, self.chosen_frames(scan, selection)))
+            for scan, first, frames in reporting(pictures.runs, progress)
+        )
         if not chosen:
             raise VocalTractError("no traced frame lies in the chosen labels")
         return chosen
 
-    def contours_of(self, pictures: Sequence[TracedPicture]) -> Contours:
+    def contours_of(
+        self,
+        pictures: Sequence[TracedPicture],
+        progress: Progress = unreported,
+        names: Collection[str] | None = None,
+    ) -> Contours:
+        """Return what is traced on these pictures: every structure, or those `names`."""
         if not pictures:
             raise VocalTractError("nothing is traced yet")
         structures, groups = self.structures(), groupby(pictures, key=attrgetter("scan"))
         numbers = [(scan, {p.frame: p.number for p in group}) for scan, group in groups]
+        structures = {n: s for n, s in structures.items() if names is None or n in names}
         has_scale = all(scan.mm_per_pixel and scan.facing for scan, _ in numbers)
         parts = ["pixels", "confidence", "errors", "inferred", *["millimetres"] * has_scale]
         found: dict[str, Any] = {part: {p.number: {} for p in pictures} for part in parts}
-        for scan, number_of in numbers:
-            for batch in read_batches(self.store, self.tracing_set, scan, [*number_of], structures):
+        blocks = [
+            (scan, number_of, frames[start : start + _FRAMES_A_READ])
+            for scan, number_of in numbers
+            for frames in [list(number_of)]
+            for start in range(0, len(frames), _FRAMES_A_READ)
+        ]
+        for scan, number_of, frames in reporting(blocks, progress):
+            for batch in read_batches(self.store, self.tracing_set, scan, frames, structures):
                 values = [pixels := batch.pixels, batch.confidence, batch.error_mm, batch.inferred]
                 values += [scan.calibration().to_mm(pixels)] if has_scale else []
                 for shapes, curves in zip(found.values(), values, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,14 +15,15 @@ from napari_vocaltract.io.labels import Token
 from napari_vocaltract.measures.averaging import MeanContour, mean_contour
 from napari_vocaltract.measures.polar import to_polar
 from napari_vocaltract.models.alignment import PALATE
-from napari_vocaltract.project.chunks import spread
+from napari_vocaltract.progress import Progress, reporting, stage, unreported
 from napari_vocaltract.project.clips import Series, series_of
+from napari_vocaltract.project.pictures import TracedPicture
 from napari_vocaltract.project.probe import palate_of, probe_movement
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.sampling import Grid, TidyOptions, frame_rows, grids_of, survey
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
-from napari_vocaltract.project.study import Study, TracedPicture
+from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import counted
 
 if TYPE_CHECKING:
@@ -36,14 +38,19 @@ _USUAL = TidyOptions()
 
 
 def mean_contours_figure(
-    study: Study, selection: Selection = EVERYTHING, options: TidyOptions = _USUAL
+    study: Study,
+    selection: Selection = EVERYTHING,
+    options: TidyOptions = _USUAL,
+    *,
+    progress: Progress = unreported,
 ) -> "Figure":
     """Draw each label's mean contour with its spread between tokens, and the palate."""
     from napari_vocaltract.io.contour_figures import Means, means_figure
 
     sessions, note = [], ""
-    for grid in grids_of(series_of(study), options):
-        means = _means(grid, selection)
+    grids = grids_of(series_of(study), options)
+    for index, grid in enumerate(grids):
+        means = _means(grid, selection, stage(progress, index, len(grids)))
         if len(means) > MOST_LABELS:
             note = f"Only the {MOST_LABELS} commonest labels are shown."
             means = dict(sorted(means.items(), key=lambda item: -item[1].tokens)[:MOST_LABELS])
@@ -59,7 +66,11 @@ def mean_contours_figure(
 
 
 def contact_sheet_figure(
-    study: Study, selection: Selection = EVERYTHING, page: int | None = None
+    study: Study,
+    selection: Selection = EVERYTHING,
+    page: int | None = None,
+    *,
+    progress: Progress = unreported,
 ) -> "Figure":
     """Draw the tracings over their pictures.
 
@@ -67,23 +78,24 @@ def contact_sheet_figure(
     """
     from napari_vocaltract.io.contour_figures import Tile, sheet_figure
 
-    pictures = study.selected(study.traced_pictures(), selection)
+    pictures = study.selected(study.pictures_where(), selection, stage(progress, 0, 2))
     if not pictures:
         raise VocalTractError("nothing is traced yet")
     pages = -(-len(pictures) // MOST_TILES)
     if page is None:
-        shown = spread(pictures, MOST_TILES)
+        shown = pictures.some(MOST_TILES)
         note = f"{len(shown)} of {len(pictures):,} traced pictures, evenly spread." * (pages > 1)
     elif 1 <= page <= pages:
-        shown, note = pictures[(page - 1) * MOST_TILES :][:MOST_TILES], f"Page {page} of {pages}."
+        shown = pictures[(page - 1) * MOST_TILES : page * MOST_TILES]
+        note = f"Page {page} of {pages}."
     else:
         raise VocalTractError(f"the contact sheet has {counted(pages, 'page')}")
-    tiles = []
-    for picture in shown:
+    tiles, tokens_of = [], cache(lambda scan: selection.tokens_in(study.tokens.of(scan)))
+    for picture in reporting(shown, stage(progress, 1, 2)):
         traced = {n: t for n, t in study.tracings(picture.site).items() if t.state == "traced"}
         tiles.append(
             Tile(
-                _title(study, picture, selection),
+                _title(study, picture, tokens_of(picture.scan.id)),
                 study.scans.open(picture.scan).frame(picture.frame),
                 {name: tracing.points for name, tracing in traced.items()},
                 {name: tracing.inferred for name, tracing in traced.items()},
@@ -98,6 +110,8 @@ def position_time_figure(
     entry: ScanEntry | RecordingEntry,
     selection: Selection = EVERYTHING,
     options: TidyOptions = _USUAL,
+    *,
+    progress: Progress = unreported,
 ) -> "Figure":
     """Draw a film's tongue along the fan, or a recording's coils, against time.
 
@@ -124,7 +138,9 @@ def position_time_figure(
     frames, times = np.arange(entry.frames)[shown], times[shown]
     radii = np.full((len(frames), len(grid.angles)), np.nan)
     for rows, samples in grid.blocks(clip, pl.DataFrame({"frame": frames})):
-        radii[np.searchsorted(frames, rows["frame"].to_numpy())] = to_polar(samples.points)[1]
+        places = np.searchsorted(frames, rows["frame"].to_numpy())
+        radii[places] = to_polar(samples.points)[1]
+        progress(int(places[-1]), len(frames))
     edges = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
     return fan_time_figure(entry.name, edges, grid.angles, radii, tokens)
 
@@ -140,11 +156,12 @@ def _span(name: str, times: Floats, tokens: Sequence[Token], selection: Selectio
     return slice(first, stop, -(-(stop - first) // _MOST_TIMES))
 
 
-def _means(grid: Grid, selection: Selection) -> dict[str, MeanContour]:
+def _means(grid: Grid, selection: Selection, progress: Progress) -> dict[str, MeanContour]:
     tables, contours, first_token = [], [], 0
-    for clip in grid.series.clips:
+    for done, clip in enumerate(grid.series.clips):
         rows, tokens = frame_rows(clip, selection)
         for block, samples in grid.blocks(clip, rows.drop_nulls("token")):
+            progress(done, len(grid.series.clips))
             tables.append(
                 block.select(pl.col("label").fill_null(""), pl.col("token") + first_token)
             )
@@ -171,13 +188,12 @@ def _palate(study: Study, series: Series) -> tuple[Floats | None, bool]:
     return next(built, (None, False))
 
 
-def _title(study: Study, picture: TracedPicture, selection: Selection) -> str:
+def _title(study: Study, picture: TracedPicture, tokens: Sequence[Token]) -> str:
     scan = picture.scan
     if scan.frames == 1:
         return scan.name if scan.label == scan.name else f"{scan.name}: {scan.label}"
     labels = []
     if (times := study.scans.times(scan)) is not None:
         time = times[picture.frame]
-        tokens = selection.tokens_in(study.tokens.of(scan.id))
         labels = [token.label for token in tokens if token.start <= time < token.stop]
     return ": ".join([f"{scan.name} {picture.frame}", *labels[:1]])

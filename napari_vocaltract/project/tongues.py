@@ -31,9 +31,8 @@ from napari_vocaltract.models.tongue.adaptation import Method as AdaptMethod
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.model import TongueModel
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.project import results
-from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.stored_results import drop_result, find_result, store_result
 from napari_vocaltract.project.study import Study
@@ -74,17 +73,19 @@ def study_tongue(study: Study | None) -> StudyTongue:
     return StudyTongue(model, details["origin"], examples, before, fresh)
 
 
-def traced_tongues(study: Study) -> tuple[Contours, str]:
+def traced_tongues(study: Study, progress: Progress = unreported) -> tuple[Contours, str]:
     """Return the study's tracings in one coordinate frame, and words for what they are."""
-    pictures = spread(study.traced_pictures(), _MOST_TONGUES)
+    pictures = study.some_pictures(_MOST_TONGUES)
     sessions = Counter(picture.scan.session for picture in pictures)
     if len(pictures) > 1 and results.can_align(study):
-        return results.aligned_contours(study), "the aligned tracings"
+        return results.aligned_contours(
+            study, results.modelled_pictures(study).some(_MOST_TONGUES), progress
+        ), "the aligned tracings"
     # Nothing says how one placement of the probe lies to another.
     largest = max(sessions, key=sessions.__getitem__, default=None)
     pictures = [picture for picture in pictures if picture.scan.session == largest]
     source = "the tracings" if len(sessions) < 2 else "the largest session's tracings"
-    return results.contours_in_millimetres(study, pictures), source
+    return results.contours_in_millimetres(study, pictures, progress), source
 
 
 def fit_study_tongue(
@@ -98,10 +99,17 @@ def fit_study_tongue(
 ) -> StudyTongue:
     """Fit and store a tongue model, from `contours` or else from the study's tracings."""
     with study.store.editing("Fit tongue model"):
-        given, source = (contours, "a file") if contours else traced_tongues(study)
+        given, source = (
+            (contours, "a file") if contours else traced_tongues(study, stage(progress, 0, 2))
+        )
         stack, groups = tongue_data(given, keep_points=contours is not None)
         model = fit_tongue(
-            stack, landmarks, groups=groups, method=method, reach_mm=reach_mm, progress=progress
+            stack,
+            landmarks,
+            groups=groups,
+            method=method,
+            reach_mm=reach_mm,
+            progress=stage(progress, 1, 2),
         )
         drop_result(study, "unadapted tongue", "")
         origin = f"Fitted to {counted(len(stack), 'tongue')} from {source}."
@@ -109,19 +117,28 @@ def fit_study_tongue(
 
 
 def adapt_study_tongue(
-    study: Study, contours: Contours | None = None, *, method: AdaptMethod = "auto"
+    study: Study,
+    contours: Contours | None = None,
+    *,
+    method: AdaptMethod = "auto",
+    progress: Progress = unreported,
 ) -> StudyTongue:
     """Adapt the tongue model to `contours`, or else to the study's tracings.
 
     Each time starts from the unadapted model, so that no contour is learnt twice.
     """
     with study.store.editing("Adapt tongue model"):
-        given, source = (contours, "a file") if contours else traced_tongues(study)
+        given, source = (
+            (contours, "a file") if contours else traced_tongues(study, stage(progress, 0, 2))
+        )
         kept = find_result(study, "unadapted tongue")
         old = _model_in(kept["arrays"]) if kept else study_tongue(study).model
         store_result(study, "unadapted tongue", "", "", {}, model_to_bytes(old))
         stack, groups = tongue_data(given, old, keep_points=contours is not None)
-        model, examples = adapt_tongue(old, stack, method=method, groups=groups), _examples(stack)
+        model = adapt_tongue(
+            old, stack, method=method, groups=groups, progress=stage(progress, 1, 2)
+        )
+        examples = _examples(stack)
         places = list(old.landmarks)
         # The old model is first moved into place, so that only its shapes are judged.
         to_old = Rigid.fit(model.prior.mean[places], old.prior.mean[places])

@@ -77,7 +77,7 @@ def ultrasound_model(study: Study, scan: ScanEntry, refit: bool = True) -> Shape
 
     Without `refit` the study is not changed: its model serves as it is, if it has been built.
     """
-    pictures = [p for p in study.traced_pictures() if p.scan.modality != "ultrasound"]
+    pictures = study.pictures_where(lambda each: each.modality != "ultrasound")
     with_palate = (p for p in pictures if {TONGUE, PALATE} <= study.tracings(p.site).keys())
     has_mri = next(with_palate, None) and next(with_palate, None)
     if has_mri and (fitted := current_model(study) if refit else stored_model(study)):
@@ -170,10 +170,10 @@ def session_sample(study: Study, scan: ScanEntry) -> tuple[Contours, Floats | No
     """
     if scan.modality != "ultrasound":
         raise VocalTractError("is not ultrasound, and only coils and ultrasound drive a model")
-    pictures = [p for p in study.traced_pictures() if p.scan.session == scan.session]
+    pictures = study.some_pictures(2 * MOST_FRAMES, scan.session)
     if not pictures:
         raise VocalTractError("trace the tongue in at least one frame first")
-    contours = contours_in_millimetres(study, spread(pictures, 2 * MOST_FRAMES))
+    contours = contours_in_millimetres(study, pictures)
     if (palate := stored_palate(study, scan)) and not palate.lower_bound:
         return contours, palate.calibration.to_mm(palate.pixels)
     return contours, None

@@ -17,6 +17,7 @@ from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import checked, thinned
 from napari_vocaltract.models.tongue.training import Corpus, Learner, train
 from napari_vocaltract.models.tongue.transforms import moved_onto, moved_prior, similarity
+from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import counted, listed
 
 Method = Literal["auto", "blend", "global", "local", "retrain"]
@@ -41,6 +42,7 @@ def adapt_tongue(
     method: Method = "auto",
     penalty: float | None = None,
     groups: ArrayLike | None = None,
+    progress: Progress = unreported,
 ) -> TongueModel:
     """Return a model of the speaker whose contours these are, in their coordinates.
 
@@ -53,7 +55,7 @@ def adapt_tongue(
     learner = adapter(model, method, len(corpus.seen), penalty)
     if learner.method == "retrain":
         corpus = training_corpus(contours, groups)
-    adapted = train(corpus, model.landmarks, learner)
+    adapted = train(corpus, model.landmarks, learner, progress=progress)
     if method == "auto" and _still_better(model, corpus, adapted):
         adapted = train(corpus, model.landmarks, adapter(model, "global", adapted.shapes))
     note = f"Adapted to {counted(adapted.shapes, 'contour')} ({adapted.method})."
