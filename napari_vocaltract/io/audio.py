@@ -1,6 +1,5 @@
 """Sound, read on demand. Time 0 is the start of the first sample, as in Praat."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.io.files import PathLike, checked_file
+from napari_vocaltract.io.files import PathLike, checked_file, head_of
 from napari_vocaltract.io.output import atomic_output, check_output
-from napari_vocaltract.io.scans.formats import VIDEOS, format_of, head_of
+from napari_vocaltract.io.scans.formats import VIDEOS, format_of
 from napari_vocaltract.io.scans.guards import CUT_SHORT, decoding
 
 MAX_RATE = 1_000_000
@@ -23,7 +22,6 @@ MAX_SECONDS = 12 * 3600
 _SOUND_FILE = re.compile(rb"(RIF[FX]|RF64).{4}WAVE|fLaC|NIST_1A|FORM.{4}AIF[FC]", re.DOTALL)
 _UNSTATED_LENGTH = 0x7FFF_0000
 """Recorders that write to a pipe put a number from here up where the length belongs."""
-_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SAMPLES_A_BLOCK = 2**22
 _MOST_WAV_SAMPLES = 2**31 - 64
 
@@ -122,7 +120,11 @@ def _opened(path: Path) -> Iterator[Any]:
     import soundfile
 
     # By descriptor, because soundfile reads meaning into some suffixes.
-    with decoding(path, "sound"), soundfile.SoundFile(os.open(path, _READING)) as file:
+    with (
+        decoding(path, "sound"),
+        path.open("rb") as stream,
+        soundfile.SoundFile(stream.fileno(), closefd=False) as file,
+    ):
         yield file
 
 

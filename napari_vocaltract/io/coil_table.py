@@ -95,8 +95,7 @@ def parse_coil_table(table: TextTable, rate: float | None = None) -> Recording:
 def table_times(table: TextTable, rate: float | None) -> Floats:
     """Return each row's seconds."""
     if column := time_column(table.headings):
-        times = table.numbers(column)
-        table.refuse(np.isnan(times), column, "is missing")
+        times = table.required_numbers(column)
         table.refuse(np.diff(times, prepend=-np.inf) < 0, column, "is before the row above")
         return times / 1000 if re.search(r"[ _\[(]ms", column) else times
     if rate is None or not rate > 0:

@@ -11,15 +11,18 @@ PathLike = str | os.PathLike[str]
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 MAX_TEXT_BYTES = 4 * 2**30
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def head_of(file: Path, size: int = 4096) -> bytes:
+    with blaming(file), file.open("rb") as stream:
+        return stream.read(size)
 
 
 def starts_with(path: PathLike, magic: bytes) -> bool:
     """Say whether `path` is a file that begins with these bytes."""
     with blaming(path):
-        if not Path(path).is_file():
-            return False
-        with Path(path).open("rb") as file:
-            return file.read(len(magic)) == magic
+        return Path(path).is_file() and head_of(Path(path), len(magic)) == magic
 
 
 def checked_file(path: PathLike, max_bytes: float = float("inf")) -> Path:
@@ -40,7 +43,9 @@ def read_text(path: PathLike) -> str:
     """Return a text file as Excel, Praat or a script saved it."""
     with blaming(path):
         data = checked_file(path, MAX_TEXT_BYTES).read_bytes()
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    # The library's own ranking takes IPA in UTF-8 for a mess, and would rather garble it.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text)[:4096]:
         raise FileError(path, "is not a text file")
     return str(text)

@@ -1,18 +1,22 @@
 """The start of a file, by which contour files and recordings are recognised."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from napari_vocaltract.errors import VocalTractError, blaming
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.io.files import PathLike, checked_file
+from napari_vocaltract.io.files import PathLike, checked_file, head_of
 
 MAX_BYTES = 2 * 2**30
+SEPARATORS = ",;\t|"
+HEAD_LINES = 50
+"""A table's header is sought this far down."""
 _HEAD_BYTES = 2**16
-_HEAD_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,13 @@ class Head:
 
     @classmethod
     def of(cls, path: PathLike) -> "Head":
-        with blaming(path), checked_file(path).open("rb") as file:
-            return cls(Path(path), file.read(_HEAD_BYTES))
+        return cls(Path(path), head_of(checked_file(path), _HEAD_BYTES))
 
     @cached_property
     def lines(self) -> list[str]:
         """The first lines that are not blank. Only their ASCII is kept, in any encoding."""
         text = self.data.replace(b"\0", b"").decode("ascii", "ignore")
-        return [line for line in text.splitlines() if line.strip()][:_HEAD_LINES]
+        return [line for line in text.splitlines() if line.strip()][:HEAD_LINES]
 
     @cached_property
     def numbers(self) -> Floats:
@@ -41,6 +44,11 @@ class Head:
             return number_rows("\n".join(self.lines[:-1] or self.lines) + "\n")
         except VocalTractError:
             return np.empty((0, 0))
+
+    def has_columns(self, is_header: Callable[[set[str]], bool]) -> bool:
+        """Say whether one of the first lines has the wanted lower-case cells."""
+        rows = (re.split(f"[{SEPARATORS}]", line.casefold()) for line in self.lines)
+        return any(is_header({cell.strip(' "') for cell in row}) for row in rows)
 
     def header(self, end: bytes) -> tuple[list[str], int]:
         """Return the lines before the one that holds `end`, and the offset after that one."""

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.errors import FileError, blaming
-from napari_vocaltract.io.files import PathLike, checked_file, read_text
+from napari_vocaltract.io.files import PathLike, checked_file, head_of, read_text
 from napari_vocaltract.io.output import atomic_output
-from napari_vocaltract.io.scans.formats import head_of
 from napari_vocaltract.io.textgrid import Entry, format_textgrid, parse_textgrid
 
 MAX_BYTES = 256 * 2**20
@@ -134,8 +133,10 @@ def _read_table(path: Path) -> Iterator[Token]:
     from napari_vocaltract.io.text_table import read_table
 
     table = read_table(path, set(_COLUMNS).issubset, "a table of labels")
-    starts, stops = (table.numbers(column).tolist() for column in ("start", "stop"))
-    return map(Token, table.texts("tier"), starts, stops, table.texts("label"))
+    starts, stops = (table.required_numbers(column).tolist() for column in ("start", "stop"))
+    return map(
+        Token, table.texts("tier").replace("", "labels"), starts, stops, table.texts("label")
+    )
 
 
 def _read_esps(path: Path) -> Iterator[Token]:

@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from napari_vocaltract.errors import FileError, blaming
-from napari_vocaltract.io.contours.cells import has_header
+from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.text_table import read_table
@@ -23,12 +22,11 @@ def measure_rows(measures: Measures) -> pl.DataFrame:
 
 
 def is_measure_table(path: PathLike) -> bool:
-    with blaming(path):
-        return has_header(Head.of(path), _is_header)
+    return Head.of(path).has_columns(_is_header)
 
 
 def read_measures(path: PathLike) -> Measures:
-    """Read the measures of one scan or recording."""
+    """Read the measures of one scan or recording. Columns of remarks are passed over."""
     table = read_table(path, _is_header, "a table of measures")
     if "scan" in table and table.texts("scan").n_unique() > 1:
         raise FileError(path, "holds several scans, whose times overlap; measure one at a time")
@@ -36,9 +34,12 @@ def read_measures(path: PathLike) -> Measures:
     columns = {
         heading: table.numbers(name)[rows]
         for name, heading in table.headings.items()
-        if heading and name not in _NOT_MEASURES
+        if heading and name not in _NOT_MEASURES and not table.is_text(name)
     }
-    return Measures(frames, table.numbers("time")[rows], columns, table.texts("source")[0])
+    times = table.required_numbers("time")[rows]
+    if (backwards := np.diff(times) < 0).any():
+        raise FileError(path, f"its times run backwards after frame {frames[backwards.argmax()]}")
+    return Measures(frames, times, columns, table.texts("source")[0])
 
 
 def _is_header(columns: set[str]) -> bool:

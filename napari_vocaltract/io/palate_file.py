@@ -5,7 +5,7 @@ from dataclasses import replace
 from napari_vocaltract.animation.reconstruction import palate_from_trace
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.types import Floats, Shape
-from napari_vocaltract.io.contours import read_contours
+from napari_vocaltract.io.contours import is_contours, read_contours
 from napari_vocaltract.io.files import PathLike, checked_file
 from napari_vocaltract.io.recordings import Setup, arrange, is_recording, read_palate, read_sensors
 from napari_vocaltract.io.recordings.outlines import is_outline
@@ -29,6 +29,9 @@ def read_outlines(path: PathLike, setup: Setup, recording: str | None = None) ->
             probes = {name: name for name in sensors.positions if name not in setup.references}
             trace = arrange(sensors, replace(setup, coils=probes))
             return {"hard_palate": palate_from_trace(trace)}
+        if not is_contours(path):
+            kinds = "contours, a palate-trace recording, or columns x and y with no others"
+            raise FileError(path, f"is not a palate, which is {kinds}")
         for shape in read_contours(path).millimetres.values():
             if "hard_palate" in shape:
                 return {name: shape[name] for name in _OUTLINES if name in shape}

@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.audio import Audio, HeldAudio, open_audio, write_audio
@@ -32,9 +30,8 @@ def sound_of(source: PathLike) -> Audio | None:
     """Return a file's own sound, or else the sound beside it, on the file's time base."""
     kind = kind_of(source)
     if kind == "recording" and (own := read_sensors(source, rate=1).audio):
-        levels = own[0].reshape(len(own[0]), -1).mean(axis=1, dtype=np.float32)
-        levels /= max(1.0, np.abs(levels).max())
-        return HeldAudio(Path(source), own[1], len(levels), levels=levels)
+        levels, rate = own
+        return HeldAudio(Path(source), rate, len(levels), levels=levels.astype("f4", copy=False))
     has_own = kind == "audio" or (kind == "scan" and open_scan(source).has_audio)
     found = source if has_own else audio_beside(source)
     return open_audio(found) if found else None

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice, product
@@ -11,12 +11,11 @@ import numpy as np
 import polars as pl
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.files import PathLike, read_text
+from napari_vocaltract.io.head import HEAD_LINES, SEPARATORS
 from napari_vocaltract.io.output import atomic_output
 
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
 _LARGEST_NUMBER = 1e12
 _LINE = "\0line"
@@ -41,15 +40,20 @@ class TextTable:
 
     def numbers(self, column: str) -> Floats:
         """Return a column with NaN for its empty cells, or refuse a cell that is no number."""
-        values = self.cells[column].cast(pl.Float64, strict=False)
-        if values.null_count():
-            texts = self.cells[column].str.strip_chars().str.replace_many([",", "−"], [".", "-"])
-            values = texts.cast(pl.Float64, strict=False)
-            wrong = values.is_null() & ~texts.str.to_lowercase().is_in(_MISSING)
-            self.refuse(wrong.to_numpy(), column, "is not a number")
-        numbers = values.to_numpy()
+        numbers, words = parse_numbers(self.cells[column])
+        self.refuse(words, column, "is not a number")
         self.refuse(np.abs(numbers) > _LARGEST_NUMBER, column, "is out of range")
         return numbers
+
+    def required_numbers(self, column: str) -> Floats:
+        numbers = self.numbers(column)
+        self.refuse(np.isnan(numbers), column, "is missing")
+        return numbers
+
+    def is_text(self, column: str) -> bool:
+        """Say whether a column holds words and not one number."""
+        numbers, words = parse_numbers(self.cells[column])
+        return bool(words.any() and np.isnan(numbers).all())
 
     def indices(self, column: str) -> np.ndarray:
         """Return a column that must hold a whole number from 0 in every row."""
@@ -68,11 +72,31 @@ class TextTable:
             raise FileError(self.path, f"line {row[_LINE]}: {cell} {fault}")
 
 
+def parse_numbers(cells: pl.Series, missing: Sequence[str] = _MISSING) -> tuple[Floats, Mask]:
+    """Return the cells' values, and which cells are neither a number nor marked as missing."""
+    values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() == cells.null_count():
+        return values.to_numpy(), np.zeros(len(cells), bool)
+    texts = cells.fill_null("").str.strip_chars(' \t\r\n\xa0"')
+    values = texts.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
+    words = values.is_null() & ~texts.str.to_lowercase().is_in(missing)
+    return values.to_numpy(), words.to_numpy()
+
+
+def guarded(text: str) -> str:
+    """Return text as a cell that no spreadsheet runs as a formula."""
+    return re.sub(f"^({_FORMULA})", r"'\1", text)
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(f"^'({_FORMULA})", r"\1", cell)
+
+
 def read_table(path: PathLike, is_header: Callable[[set[str]], bool], wanted: str) -> TextTable:
     """Read the table under the first row whose lower-case cells satisfy `is_header`."""
     text = re.sub(r"\r\n?", "\n", read_text(path))
-    lines = text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
-    for (number, line), separator in product(enumerate(lines), _SEPARATORS):
+    lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
+    for (number, line), separator in product(enumerate(lines), SEPARATORS):
         headings = [cell.strip() for cell in _cells(line, separator)]
         if is_header({heading.casefold() for heading in headings}):
             body = text[sum(len(title) + 1 for title in lines[:number]) :]
@@ -122,6 +146,4 @@ def write_table(path: PathLike, parts: Iterable[pl.DataFrame]) -> None:
             part.with_columns(
                 pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"),
                 pl.col(pl.Float64).fill_nan(None).round(6) + 0.0,
-            ).rename(lambda name: re.sub(f"^({_FORMULA})", r"'\1", name)).write_csv(
-                file, include_header=number == 0
-            )
+            ).rename(guarded).write_csv(file, include_header=number == 0)

@@ -14,6 +14,7 @@ from napari_vocaltract.io.contours.aaa_columns import FRAME, LABEL, TIME, Column
 from napari_vocaltract.io.contours.structures import gathered, padded, structure_name
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.head import Head
+from napari_vocaltract.io.text_table import guarded, unguarded
 from napari_vocaltract.wording import unused_name
 
 # AAA exports DeepLabCut's three landmarks as two lines.
@@ -56,7 +57,7 @@ def read(path: PathLike) -> Contours:
             raise VocalTractError("has two rows for one frame")
     millimetres, confidence = gathered(frames, _blocks(rows, columns))
     times = cells.numbers(rows, [roles["time"]])[:, 0].tolist() if "time" in roles else []
-    labels = [row[roles["label"]].strip() for row in rows] if "label" in roles else []
+    labels = [unguarded(row[roles["label"]].strip()) for row in rows] if "label" in roles else []
     polar = all("r" in parts for parts in columns.splines.values())
     return Contours(
         millimetres=millimetres,
@@ -146,7 +147,7 @@ def write(path: PathLike, contours: Contours) -> list[str]:
         [
             str(frame),
             *cells.number_cells(np.array(contours.times.get(frame, np.nan)), ""),
-            " ".join(contours.labels.get(frame, "").split()),
+            guarded(" ".join(contours.labels.get(frame, "").split())),
             *cells.number_cells(points, "*"),
         ]
         for frame, points in zip(sorted(contours.millimetres), values, strict=True)

@@ -1,27 +1,20 @@
 """Text with no header, or with one that does not name each column once."""
 
 import csv
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.files import PathLike, checked_file, read_text
-from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.output import atomic_output
+from napari_vocaltract.io.text_table import parse_numbers
 
 MAX_BYTES = 256 * 2**20
 LARGEST_NUMBER = 1e9
 _MISSING = ["", "*", "na", "nan"]
-
-
-def has_header(head: Head, is_header: Callable[[set[str]], bool]) -> bool:
-    """Say whether one of the first lines has the wanted lower-case cells."""
-    rows = (re.split("[,;\t|]", line.casefold()) for line in head.lines)
-    return any(is_header({cell.strip(' "') for cell in row}) for row in rows)
 
 
 def read_lines(path: PathLike) -> list[str]:
@@ -30,12 +23,8 @@ def read_lines(path: PathLike) -> list[str]:
     return [line for line in text.split("\n") if line.strip(" \t,;")]
 
 
-def _parsed(cells: Iterable[str]) -> tuple[Floats, np.ndarray]:
-    """Return the cells' values, and which cells are neither a number nor marked as missing."""
-    texts = pl.Series(list(cells), dtype=pl.String).str.strip_chars(' "').str.replace(",", ".")
-    values = texts.cast(pl.Float64, strict=False)
-    words = values.is_null() & ~texts.str.to_lowercase().is_in(_MISSING)
-    return values.to_numpy(), words.to_numpy()
+def _parsed(cells: Iterable[str]) -> tuple[Floats, Mask]:
+    return parse_numbers(pl.Series(list(cells), dtype=pl.String), _MISSING)
 
 
 def are_numbers(cells: Iterable[str]) -> bool:

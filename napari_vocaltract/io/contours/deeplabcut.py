@@ -19,6 +19,7 @@ from napari_vocaltract.io.contours.structures import (
 )
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.head import Head
+from napari_vocaltract.io.text_table import guarded, unguarded
 
 # The speech models' tongue, from tip to root.
 _TONGUE = [
@@ -75,11 +76,11 @@ def _blocks(
     individuals = header.get("individuals", [""] * len(axes))
     curves: dict[tuple[str, str], dict[int, int]] = {}
     for column in (column for column, axis in enumerate(axes) if axis == "x"):
-        part = header["bodyparts"][column].strip()
+        part = unguarded(header["bodyparts"][column].strip())
         name, place = _place_of(part)
         places = curves.setdefault((individuals[column], name), {})
         if axes[column : column + len(wanted)] != wanted or place in places or not name:
-            raise VocalTractError(f"has missing or repeated columns for the body part {part!r}")
+            raise VocalTractError(f"has missing or repeated columns for body part {part[:40]!r}")
         places[place] = column
     blocks: dict[str, Floats] = {}
     for (individual, name), places in curves.items():
@@ -118,8 +119,8 @@ def write(path: PathLike, contours: Contours) -> list[str]:
     pictures = [contours.pictures.get(frame, f"img{frame:03}.png") for frame in frames]
     values = np.concatenate(list(blocks.values()), axis=1)
     rows = [
-        ["scorer", *[scorer] * (2 * len(parts))],
-        ["bodyparts", *(part for part in parts for _ in "xy")],
+        ["scorer", *[guarded(scorer)] * (2 * len(parts))],
+        ["bodyparts", *(guarded(part) for part in parts for _ in "xy")],
         ["coords", *"xy" * len(parts)],
         *(
             [f"labeled-data/{folder}/{picture}", *cells.number_cells(points, "")]

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.io.contour_table import Contours, is_contour_header, read_contour_table
 from napari_vocaltract.io.contours import aaa, deeplabcut, edgetrak, getcontours, imagej, ultratrace
-from napari_vocaltract.io.contours.cells import has_header
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.recordings.outlines import is_outline, read_outline
@@ -22,8 +21,8 @@ _READERS: list[tuple[Callable[[Head], bool], Reader]] = [
     (getcontours.recognises_mat, getcontours.read_mat),
     (ultratrace.recognises, ultratrace.read),
     (deeplabcut.recognises, deeplabcut.read),
-    (lambda head: has_header(head, is_contour_header), read_contour_table),
-    (lambda head: has_header(head, getcontours.is_header), getcontours.read_text_export),
+    (lambda head: head.has_columns(is_contour_header), read_contour_table),
+    (lambda head: head.has_columns(getcontours.is_header), getcontours.read_text_export),
     (aaa.recognises, aaa.read),
     (edgetrak.recognises, edgetrak.read),
 ]

@@ -17,6 +17,7 @@ from napari_vocaltract.io.recordings.sensors import (
     given_rate,
     with_gaps,
 )
+from napari_vocaltract.io.text_table import parse_numbers
 from napari_vocaltract.wording import unused_name
 
 _CONVENTION = Convention(1, (("+x", "+y"),))
@@ -86,10 +87,7 @@ def _cells(body: str, columns: list[int]) -> dict[int, pl.Series]:
 
 
 def _numbers(cells: pl.Series) -> Floats:
-    values = cells.cast(pl.Float64, strict=False)
-    if values.null_count() > cells.null_count():
-        texts = cells.str.strip_chars().str.replace(",", ".", literal=True)
-        values = texts.cast(pl.Float64, strict=False)
-        if (values.is_null() & (texts != "")).any():
-            raise VocalTractError(f"column {int(cells.name) + 1} has a cell that is no number")
-    return values.to_numpy()
+    values, words = parse_numbers(cells)
+    if words.any():
+        raise VocalTractError(f"column {int(cells.name) + 1} has a cell that is no number")
+    return values

@@ -28,8 +28,8 @@ def is_outline(path: PathLike) -> bool:
     except VocalTractError:
         return False
     named = bool(NAMED.search(head.path.name))
-    if head.lines and _is_header(columns := _columns(head.lines[0])):
-        return named or "speaker" in columns
+    if head.has_columns(_is_header):
+        return named or head.has_columns(lambda columns: "speaker" in columns)
     # One frame of EdgeTrak is two columns too, but its pixels are never negative.
     return head.numbers.shape[1] in (2, 3) and (named or bool((head.numbers < 0).any()))
 
@@ -88,10 +88,6 @@ def as_structure(points: Floats) -> dict[str, Floats]:
         points = points[::-1]
     moved = np.r_[True, np.diff(points, axis=0).any(axis=1)]
     return {"pharynx_wall" if along else "hard_palate": points[moved]}
-
-
-def _columns(line: str) -> set[str]:
-    return {cell.strip(' "') for cell in re.split(r"[,;\t]", line.casefold())}
 
 
 def _is_header(columns: set[str]) -> bool:

@@ -47,7 +47,7 @@ class Sensors:
     roles: Mapping[str, Role] | None = None
     """Set for a coil table whose names and coordinates are final."""
     audio: tuple[Floats, float] | None = None
-    """Sound kept in the file itself, as samples and their rate."""
+    """Sound kept in the file itself, as one channel at full scale 1, and its rate."""
     tokens: tuple[Token, ...] = ()
     """Labels kept in the file itself, as (tier, start, stop, label)."""
 

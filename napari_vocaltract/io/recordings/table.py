@@ -1,6 +1,5 @@
 """Our coil table, and other programs' tables of x, y and perhaps z."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,10 +25,7 @@ _SOLID = Convention(axes=(("+x", "+y"), ("+x", "+z")))
 
 
 def recognises(head: Head) -> bool:
-    return any(
-        _is_header({cell.strip(' "') for cell in re.split("[,;\t|]", line.casefold())})
-        for line in head.lines
-    )
+    return head.has_columns(_is_header)
 
 
 def _is_header(columns: set[str]) -> bool:

@@ -16,8 +16,15 @@ from pydicom.valuerep import DT, TM
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.scans.dicom_codecs import can_decode, decoder_for
-from napari_vocaltract.io.scans.grey import as_real, without_colour
-from napari_vocaltract.io.scans.guards import CUT_SHORT, check_size, decoding_quietly
+from napari_vocaltract.io.scans.grey import as_real, rescaled, without_colour
+from napari_vocaltract.io.scans.guards import (
+    CUT_SHORT,
+    FARTHEST_MM,
+    IMPOSSIBLE_GRID,
+    BoundedReader,
+    check_size,
+    decoding_quietly,
+)
 
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 _FUNCTIONAL_GROUPS = (
@@ -74,25 +81,28 @@ class Slice:
 
     def read(self) -> Picture:
         header = self.header
-        with decoding_quietly(header.file, "DICOM"):
+        with decoding_quietly(header.file, "DICOM"), BoundedReader(header.file) as stream:
             colours = header.pixel_options["photometric_interpretation"]
             if header.syntax.is_deflated:
-                samples = pixel_array(dcmread(header.file), index=self.index)
+                samples = pixel_array(dcmread(stream), index=self.index)
             else:
-                with header.file.open("rb") as stream:
-                    stream.seek(header.pixels_at)
-                    samples, _ = decoder_for(header.syntax).as_array(
-                        stream, index=self.index, **header.pixel_options
-                    )
+                stream.seek(header.pixels_at)
+                samples, _ = decoder_for(header.syntax).as_array(
+                    stream, index=self.index, **header.pixel_options
+                )
             if colours == "PALETTE COLOR":
-                palette = dcmread(header.file, stop_before_pixels=True, force=True)
+                palette = attributes_of(header.file)
                 every_colour = apply_color_lut(np.arange(int(samples.max()) + 1)[None], palette)
                 samples = without_colour(every_colour)[0][samples]
         levels = as_real(without_colour(samples))
         if colours == "MONOCHROME1":
             levels = np.float32(2 ** header.pixel_options["bits_stored"] - 1) - levels
-        slope, intercept = self.rescale
-        return levels if self.rescale == (1, 0) else levels * np.float32(slope) + intercept
+        return rescaled(levels, *self.rescale)
+
+
+def attributes_of(file: Path) -> Dataset:
+    with BoundedReader(file) as stream:
+        return dcmread(stream, stop_before_pixels=True, force=True)
 
 
 def slices_of(file: Path) -> tuple[Slice, ...]:
@@ -105,8 +115,8 @@ def slices_of(file: Path) -> tuple[Slice, ...]:
 @lru_cache(maxsize=50_000)
 def _slices_of(file: Path, _inode: int, size: int, _changed: int) -> tuple[Slice, ...]:
     """Remember headers, since each series of a folder is sought among all its files."""
-    with decoding_quietly(file, "DICOM"):
-        data = dcmread(file, defer_size=1024, force=True)
+    with decoding_quietly(file, "DICOM"), BoundedReader(file) as stream:
+        data = dcmread(stream, defer_size=1024, force=True)
         kind = data.file_meta.get("MediaStorageSOPClassUID") or data.SOPClassUID
         if "PixelData" not in data:
             # Nothing reliable says which series such a file was part of, so it stops them all.
@@ -164,15 +174,16 @@ def _slices(header: Header, data: Dataset, frames: int) -> Iterator[Slice]:
             for keyword in ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
         )
         placed = (len(position), len(orientation), len(spacing)) == (3, 6, 2)
-        if not np.isfinite([*position, *orientation, *spacing]).all():
-            raise FileError(header.file, "has an impossible voxel size or orientation")
+        between = abs(facts.number("SpacingBetweenSlices", 0.0))
+        if not (np.abs([*position, *orientation, *spacing, between]) < FARTHEST_MM).all():
+            raise FileError(header.file, IMPOSSIBLE_GRID)
         yield Slice(
             header=header,
             index=index,
             position=position if placed else (),
             orientation=orientation if placed else (),
             spacing=spacing if placed else (),
-            slice_spacing=abs(facts.number("SpacingBetweenSlices", 0.0)),
+            slice_spacing=between,
             contrast=(
                 str(facts.get("EchoNumbers", "EffectiveEchoTime")),
                 str(facts.get("ComplexImageComponent") or data.get("ImageType", [])[2:3]),

@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 
 from napari_vocaltract.geometry.calibration import SCALE_LIMITS
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.io.scans.dicom_files import attributes_of
 from napari_vocaltract.io.scans.dicom_series import Series
 from napari_vocaltract.io.scans.guards import decoding_quietly
 from napari_vocaltract.io.scans.scan import Scan
@@ -23,7 +24,7 @@ def open_ultrasound(series: Series) -> Scan:
     """
     slices, file = series.slices, series.path
     with decoding_quietly(file, "DICOM"):
-        data = dcmread(file, stop_before_pixels=True, force=True)
+        data = attributes_of(file)
         times, (scale, doubt) = _times(data, len(slices)), _scale(data)
     source = Source(file, (file,), series.name, len(slices), times, lambda at: slices[at].read())
     scan = Unplaced(source, slices[0].header.shape, "ultrasound")

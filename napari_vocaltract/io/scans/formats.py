@@ -10,6 +10,7 @@ from pathlib import Path
 from natsort import natsort_keygen, ns
 
 from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.io.files import head_of
 
 
 class Format(Enum):
@@ -39,18 +40,13 @@ _HEAD_BYTES = 4096
 _natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)
 
 
-def head_of(file: Path) -> bytes:
-    with blaming(file), file.open("rb") as stream:
-        return stream.read(_HEAD_BYTES)
-
-
 def format_of(file: Path) -> Format | None:
     """Return the format of a file, or None if it is no scan."""
     if not file.is_file():
         return None
     if file.suffix.lower() == ".ult":
         return Format.SCAN_LINES
-    head, candidates = head_of(file), list(Format)
+    head, candidates = head_of(file, _HEAD_BYTES), list(Format)
     if head.startswith(GZIP_START):
         candidates = [Format.NIFTI]
         with suppress(zlib.error):

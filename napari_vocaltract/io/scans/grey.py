@@ -25,7 +25,16 @@ def as_real(values: Picture) -> Picture:
     if values.dtype.kind in "iu":
         return values
     real = np.abs(values) if values.dtype.kind == "c" else values
-    return np.nan_to_num(real.astype(np.float32), copy=False, posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(real.astype(np.float32), copy=False, posinf=0, neginf=0)
+
+
+def rescaled(values: Picture, slope: float, intercept: float) -> Picture:
+    """Return finite real levels by the straight line that a header gives."""
+    if (slope, intercept) == (1, 0):
+        return as_real(values)
+    with np.errstate(all="ignore"):
+        return as_real(values * np.float32(slope) + np.float32(intercept))
 
 
 def display_limits(picture: Picture) -> tuple[float, float]:

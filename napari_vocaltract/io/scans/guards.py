@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from io import BufferedReader, FileIO
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
@@ -14,11 +15,24 @@ MAX_SIDE = 8192
 MAX_VOXELS = 2**29
 MAX_FRAMES = 2_000_000
 MAX_UNPACKED_BYTES = 2**32
+FARTHEST_MM = 1e9
 
 CUT_SHORT = "is cut short: its header promises more than it holds"
+IMPOSSIBLE_GRID = "has an impossible voxel size or orientation"
 
 _LIBRARY_LOGS = ("nibabel.global", "pydicom", "tifffile")
 _one_at_a_time = threading.RLock()
+
+
+class BoundedReader(BufferedReader):
+    """Python sets aside as many bytes as are asked for, and a damaged length asks for gigabytes."""
+
+    def __init__(self, file: Path) -> None:
+        self._size = file.stat().st_size
+        super().__init__(FileIO(str(file)))
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, self._size))
 
 
 def check_size(path: Path, shape: Sequence[int], frames: int = 1) -> None:

@@ -17,8 +17,9 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slicing import Grid
 from napari_vocaltract.geometry.types import Floats, Picture
-from napari_vocaltract.io.scans.formats import GZIP_START, head_of, name_of, sibling
-from napari_vocaltract.io.scans.grey import as_real, without_colour
+from napari_vocaltract.io.files import starts_with
+from napari_vocaltract.io.scans.formats import GZIP_START, name_of, sibling
+from napari_vocaltract.io.scans.grey import as_real, rescaled, without_colour
 from napari_vocaltract.io.scans.guards import (
     CUT_SHORT,
     MAX_UNPACKED_BYTES,
@@ -36,7 +37,7 @@ _CHUNK_BYTES = 2**22
 
 def open_nifti(file: Path, plane: Plane | None) -> Scan:
     """Open a volume or, if the file has no geometry, each of its slices as a frame."""
-    packed = head_of(file).startswith(GZIP_START)
+    packed = starts_with(file, GZIP_START)
     with decoding_quietly(file, "NIfTI"):
         header = _header(file, packed)
         sizes = (*header.get_data_shape(), 1, 1, 1)
@@ -116,8 +117,8 @@ def _frame_reader(
                 values = np.frombuffer(unpacked, dtype, count, offset)
             if dtype.names:
                 values = without_colour(structured_to_unstructured(values)[None])[0]
-            elif slope is not None and (slope, intercept) != (1, 0):
-                values = values * np.float32(slope) + np.float32(intercept)
+            elif slope is not None:
+                values = rescaled(values, slope, intercept)
             return as_real(values).reshape(shape, order="F")
 
     return read

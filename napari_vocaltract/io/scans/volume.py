@@ -13,7 +13,7 @@ from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slicing import Grid, Slicer, acquired_planes, offset_range
 from napari_vocaltract.geometry.types import Floats, Picture
-from napari_vocaltract.io.scans.guards import check_size
+from napari_vocaltract.io.scans.guards import FARTHEST_MM, IMPOSSIBLE_GRID, check_size
 from napari_vocaltract.io.scans.scan import Scan, mean_rate
 
 _LEAST_SQUARENESS = 0.1
@@ -73,10 +73,12 @@ class Volume(_SourcedScan):
     def open(cls, source: Source, grid: Grid, plane: Plane | None) -> "Volume":
         """Return the volume at `plane`, or at the midsagittal plane of its first frame."""
         check_size(source.path, grid.shape, source.frames)
-        if not np.isfinite(grid.affine).all() or not (
-            abs(np.linalg.det(grid.steps)) > _LEAST_SQUARENESS * grid.voxel_mm.prod()
+        if not (
+            (np.abs(grid.affine) < FARTHEST_MM).all()
+            and grid.voxel_mm.min() > 1 / FARTHEST_MM
+            and abs(np.linalg.det(grid.steps)) > _LEAST_SQUARENESS * grid.voxel_mm.prod()
         ):
-            raise FileError(source.path, "has an impossible voxel size or orientation")
+            raise FileError(source.path, IMPOSSIBLE_GRID)
         source = replace(source, read=lru_cache(maxsize=1)(source.read))
         volume = cls(source, grid, plane or acquired_planes(grid)[0])
         if plane or 1 in grid.shape:

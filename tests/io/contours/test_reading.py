@@ -1,4 +1,5 @@
 import zipfile
+from random import Random
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.contours import is_contours, read_contours, recordings_in
+from tests.fuzz.mutations import mutated
 from tests.io.contours import contour_files as files
 from tests.io.contours.contour_files import FAN, TONGUE
 
@@ -38,14 +40,9 @@ def test_a_file_cut_within_a_row_is_recognised_and_refused(write, path):
 @every_format
 @pytest.mark.filterwarnings("error")
 def test_a_mutated_file_gives_finite_points_or_a_file_error(write, path, capfd):
-    whole, random = write(path).read_bytes(), np.random.default_rng(0)
+    whole, random = write(path).read_bytes(), Random(0)
     for _ in range(100):
-        data = bytearray(whole)
-        for at in random.integers(len(data), size=random.integers(1, 4)):
-            pieces = [random.bytes(1), b"", b"\t", b"\n", b'"', b"e99", b"\xff\x7f", b"-"]
-            piece = pieces[random.integers(len(pieces))]
-            data[at : at + max(1, len(piece))] = piece
-        path.write_bytes(data)
+        path.write_bytes(mutated(whole, random))
         is_contours(path)
         try:
             shapes = read_contours(path).traced

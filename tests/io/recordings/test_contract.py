@@ -1,6 +1,7 @@
 """What every reader promises."""
 
 from contextlib import suppress
+from random import Random
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.io import recordings as r
 from napari_vocaltract.io.coil_table import write_recording
 from napari_vocaltract.io.recordings.outlines import is_outline
+from tests.fuzz.mutations import mutated
 from tests.io.recordings import writers as w
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -72,18 +74,9 @@ def test_a_cut_file_is_recognised_and_refused(path, rate):
         r.read_recording(path, rate)
 
 
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.integers(1, 4)):
-        at = int(rng.integers(min(len(data), rng.choice([200, 1000, 10**9])) + 1))
-        insert = [rng.bytes(4), b"", b"9" * 12, b"-", b"\n", b"nan", b"\xff\xff\xff\x7f", b"1e308"]
-        data[at : at + rng.choice([0, 1, 4, 4, 4, 40])] = insert[rng.integers(len(insert))]
-    return bytes(data)
-
-
 def test_a_damaged_file_gives_a_recording_or_one_message(kind, rate, tmp_path):
     path = kind.write(tmp_path / "take.anything", w.speech(12))
-    whole, rng = path.read_bytes(), np.random.default_rng(1)
+    whole, rng = path.read_bytes(), Random(1)
     for _ in range(15):
         path.write_bytes(mutated(whole, rng))
         r.is_recording(path)

@@ -7,6 +7,7 @@ import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from random import Random
 
 import nibabel
 import numpy as np
@@ -17,6 +18,7 @@ from pydicom import uid
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.fan import Fan, FanPainter
 from napari_vocaltract.io.scans import find_scans, fingerprint, is_scan, open_scan
+from tests.fuzz.mutations import mutated
 from tests.io.scans import writers as w
 
 PICTURES = w.film(14)
@@ -166,11 +168,9 @@ def test_a_cut_file_is_named_in_one_quiet_error(path, share, capfd, recwarn):
 
 def test_damage_gives_pictures_or_a_file_error(path, capfd, recwarn):
     file = open_scan(path).files[0]
-    whole, random = np.fromfile(file, np.uint8), np.random.default_rng(0)
+    whole, random = file.read_bytes(), Random(0)
     for _ in range(4):
-        damaged = whole.copy()
-        damaged[random.integers(min(len(whole), 900), size=3)] = random.integers(256, size=3)
-        damaged.tofile(file)
+        file.write_bytes(mutated(whole, random))
         with suppress(FileError):
             assert np.isfinite(read_all(path)).all()
     assert not capfd.readouterr().err
