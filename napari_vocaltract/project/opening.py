@@ -76,5 +76,5 @@ def _home_of(files: Sequence[Path]) -> tuple[Path, str | None]:
                 if wanted.intersection(held or [e.path for e in study.recordings.all()]):
                     return path, speaker
     first = files[0].resolve()
-    name = first.name.split(".")[0] if len(files) == 1 else first.parent.name
+    name = first.name.split(".")[0] if len(files) == 1 else first.parent.name.lstrip(".")
     return unused_project_path(name or "Study"), None

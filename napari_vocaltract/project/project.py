@@ -1,15 +1,24 @@
 """A project: its speakers, tracing sets and its history."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.project.paths import resolved, stored
+from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.database import create_database
+from napari_vocaltract.project.locating import not_intact, store_places
+from napari_vocaltract.project.paths import is_there, restored
+from napari_vocaltract.project.recordings import (
+    RecordingEntry,
+    identify_recording,
+    recording_places,
+)
+from napari_vocaltract.project.scans import ScanEntry, identify_scan, scan_places
 from napari_vocaltract.project.store import Edit, Store
-from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.study import Entry, Study
 from napari_vocaltract.wording import listed, new_name
 
 Level = Literal["speaker", "session", "recording", "tracing_set"]
@@ -24,7 +33,7 @@ class Project:
     @classmethod
     def create(cls, path: PathLike) -> Self:
         """Start a project with one speaker and one tracing set."""
-        Store.create(path)
+        create_database(path)
         return cls(path)
 
     def __enter__(self) -> Self:
@@ -44,7 +53,26 @@ class Project:
         """Write a copy that finds the same scans from its own place."""
         query = "SELECT path FROM recording UNION SELECT path FROM other_recording WHERE present"
         paths = [row["path"] for row in self.store.rows(query)]
-        self.store.copy_to(path, {old: stored(resolved(old, self.path), path) for old in paths})
+        self.store.copy_to(path, {old: restored(old, self.path, path) for old in paths})
+
+    def missing(self) -> list[Entry]:
+        """Return every speaker's scans and recordings that are not where they were. It is quick."""
+        scans, recordings = self._entries()
+        return [entry for entry in scans + recordings if not is_there(entry.path)]
+
+    def altered(self, progress: Progress = unreported) -> list[Entry]:
+        """Return the scans and recordings whose files have changed. It opens each one."""
+        scans, recordings = self._entries()
+        found = not_intact(scans, identify_scan, progress) + not_intact(
+            recordings, identify_recording, progress
+        )
+        return [entry for entry in found if is_there(entry.path)]
+
+    def locate(self, paths: Sequence[PathLike], progress: Progress = unreported) -> int:
+        """Find missing or changed files in and below these paths, and return how many."""
+        scans, recordings = self._entries()
+        places = scan_places(scans, paths, progress) | recording_places(recordings, paths, progress)
+        return store_places(self.store, places, "file")
 
     def undo(self) -> Edit | None:
         return self.store.undo()
@@ -104,6 +132,13 @@ class Project:
     def set_metadata(self, level: Level, row: int, metadata: Mapping[str, Any]) -> None:
         with self.store.editing("Change notes"):
             self.store.update(level, row, metadata=json.dumps(dict(metadata)))
+
+    def _entries(self) -> tuple[list[ScanEntry], list[RecordingEntry]]:
+        studies = [self.study(speaker) for speaker in self.speakers()]
+        return (
+            [scan for study in studies for scan in study.scans.all()],
+            [recording for study in studies for recording in study.recordings.all()],
+        )
 
     def _named(self, table: str) -> dict[str, int]:
         return {row["name"]: row["id"] for row in self.store.rows(f"SELECT * FROM {table}")}

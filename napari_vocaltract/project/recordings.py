@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.errors import FileError, VocalTractError, blaming
+from napari_vocaltract.errors import FileError, UnknownRateError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import Token, as_phones
@@ -24,7 +24,9 @@ from napari_vocaltract.io.recordings import (
     palate_beside,
     read_sensors,
 )
+from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.decisions import Decisions
+from napari_vocaltract.project.locating import below, new_places
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Store
 from napari_vocaltract.project.tokens import Tokens
@@ -33,6 +35,7 @@ from napari_vocaltract.wording import unused_name
 _KEPT_OPEN = 24
 _FILES_COMPARED = 5
 _MOST_POOLED = 20
+_ANY_RATE = 100.0
 
 
 @dataclass(frozen=True)
@@ -177,7 +180,9 @@ class Recordings:
     def sensors(self, entry: RecordingEntry) -> Sensors:
         """Return a recording as its file has it, or refuse a file that is not the one added."""
         if not entry.path.exists():
-            raise FileError(entry.path, "is no longer there; load it from its new place")
+            raise FileError(
+                entry.path, "is no longer there; locate it, or load it from its new place"
+            )
         sensors = read_sensors(entry.path, entry.rate)
         if _fingerprint(sensors) != entry.fingerprint:
             raise FileError(entry.path, "has changed since it was added; load it again")
@@ -264,6 +269,25 @@ class Recordings:
     def _start_session(self, path: Path, setup: Setup, rate: float | None) -> int:
         facts = {"speaker": self._speaker, "name": path.stem, "modality": "ema", "rate": rate}
         return self._store.insert("session", **facts, **_read_with(path, setup))
+
+
+def identify_recording(path: Path) -> tuple[Path, str]:
+    try:
+        sensors = read_sensors(path, None)
+    except UnknownRateError:
+        sensors = read_sensors(path, _ANY_RATE)
+    return sensors.path, _fingerprint(sensors)
+
+
+def recording_places(
+    entries: Sequence[RecordingEntry], paths: Sequence[PathLike], progress: Progress
+) -> dict[int, Path]:
+    suffixes = {entry.path.suffix.lower() for entry in entries}
+
+    def alike(path: Path) -> list[Path]:
+        return [each for each in below(path) if each.suffix.lower() in suffixes]
+
+    return new_places(entries, paths, identify_recording, alike, progress)
 
 
 def _liveliest(sensors: Sensors, batch: list[Path], rate: float | None) -> Sensors:

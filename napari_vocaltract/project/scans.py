@@ -18,6 +18,7 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut_slice
 from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.locating import new_places, store_places
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.store import Site, Store
 from napari_vocaltract.project.tokens import Tokens
@@ -74,13 +75,24 @@ class ScanEntry:
         return Calibration(self.mm_per_pixel, self.facing)
 
 
+def identify_scan(path: Path) -> tuple[Path, str]:
+    return (scan := open_scan(path)).path, fingerprint(scan)
+
+
+def scan_places(
+    entries: Sequence[ScanEntry], paths: Sequence[PathLike], progress: Progress = unreported
+) -> dict[int, Path]:
+    return new_places(entries, paths, identify_scan, lambda path: find_scans([path]), progress)
+
+
 class Scans:
     """The scans of one speaker, in the order in which they were added."""
 
     def __init__(self, store: Store, speaker: int) -> None:
         self._store, self._speaker = store, speaker
-        self._open: OrderedDict[int, Scan] = OrderedDict()
-        self._found_origins: dict[int, tuple[float, float] | None] = {}
+        # Keyed by contents, since the ids of an edit that failed are given out again.
+        self._open: OrderedDict[tuple, Scan] = OrderedDict()
+        self._found_origins: dict[tuple, tuple[float, float] | None] = {}
 
     def all(self) -> list[ScanEntry]:
         query = f"{_ENTRIES} WHERE speaker = ? AND recording.view = view.id ORDER BY recording.id"
@@ -200,9 +212,11 @@ class Scans:
             return x, y
         if scan.modality != "ultrasound":
             return None
-        if scan.session not in self._found_origins:
-            self._found_origins[scan.session] = find_probe_origin(self.open(scan))
-        return self._found_origins[scan.session]
+        query = "SELECT fingerprint FROM recording WHERE session = ? ORDER BY id LIMIT 1"
+        key = (scan.session, *(row[0] for row in self._store.rows(query, scan.session)))
+        if key not in self._found_origins:
+            self._found_origins[key] = find_probe_origin(self.open(scan))
+        return self._found_origins[key]
 
     def set_probe_origin(self, scan: ScanEntry, origin: tuple[float, float] | None) -> None:
         """Set the apex of the fan for the scan's whole session. None has it found again."""
@@ -228,17 +242,17 @@ class Scans:
 
     def open(self, scan: ScanEntry) -> Scan:
         """Return the scan's pictures, or refuse a file that is not the one that was added."""
-        if scan.view not in self._open:
+        if (key := (scan.path, scan.fingerprint, scan.plane)) not in self._open:
             if not scan.path.exists():
                 raise FileError(scan.path, "is no longer there; locate it to see its pictures")
             opened = open_scan(scan.path, scan.plane)
             if fingerprint(opened) != scan.fingerprint:
                 raise FileError(scan.path, "has changed since it was added; locate the original")
-            self._open[scan.view] = opened
+            self._open[key] = opened
             if len(self._open) > _KEPT_OPEN:
                 self._open.popitem(last=False)
-        self._open.move_to_end(scan.view)
-        return self._open[scan.view]
+        self._open.move_to_end(key)
+        return self._open[key]
 
     def times(self, scan: ScanEntry) -> Floats | None:
         """Return each frame's time on the clock of the scan's sound and labels, if it is a film."""
@@ -247,17 +261,7 @@ class Scans:
 
     def locate(self, paths: Iterable[PathLike]) -> int:
         """Find moved scans among these paths by their contents, and return how many."""
-        entries = self.all()
-        opened = map(open_scan, find_scans(paths))
-        places = {fingerprint(scan): scan.path.resolve() for scan in opened}
-        moved = [e for e in entries if places.get(e.fingerprint, e.path) != e.path]
-        if not moved:
-            raise VocalTractError("none of the study's moved scans is there")
-        with self._store.editing(f"Locate {counted(len(moved), 'scan')}"):
-            for entry in moved:
-                path = stored(places[entry.fingerprint], self._store.path)
-                self._store.update("recording", entry.id, path=path)
-        return len(moved)
+        return store_places(self._store, scan_places(self.all(), list(paths)), "scan")
 
     def _session_for(self, scan: Scan, sessions: dict[tuple, int]) -> int:
         """Return the session of the like scans among `sessions`, starting one for the first."""

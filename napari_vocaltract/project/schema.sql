@@ -151,6 +151,9 @@ CREATE TABLE edit (
     undone INTEGER NOT NULL DEFAULT 0,
     -- Where it was made, if on one picture.
     view INTEGER,
-    frame INTEGER
+    frame INTEGER,
+    -- For a step of tracking: how many of the tracings that it replaced are still kept.
+    replaced INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX edits_by_state ON edit (undone);
+CREATE INDEX edits_that_replaced ON edit (replaced) WHERE replaced > 0;

@@ -1,12 +1,10 @@
 """The project file: transactions that are on disk at once and can be undone."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +12,12 @@ from psygnal import Signal
 
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
-from napari_vocaltract.io.output import atomic_output
+from napari_vocaltract.project import database
+from napari_vocaltract.project.database import TABLES, explaining
 
-FORMAT_VERSION = 2
-_APPLICATION_ID = int.from_bytes(b"VcTr")
-_TABLES = (
-    "speaker", "session", "recording", "view", "tracing_set", "structure", "tracing", "token",
-    "transform", "revision", "result",
-)  # fmt: skip
-_UNDONE_EDITS = "(SELECT id FROM edit WHERE undone = 1)"
+MOST_REPLACED = 100_000
+"""How many tracked tracings that tracking has replaced are kept for undo, or one step's if more."""
+_EVENTS = (("INSERT", "new"), ("UPDATE", "old"), ("DELETE", "old"))
 
 
 class Site(NamedTuple):
@@ -45,57 +40,59 @@ class Store:
     """An open project file. All changes happen inside `editing`."""
 
     changed = Signal()
-    """Sent after every edit, undo and redo."""
+    """Sent after every edit, undo and redo, and by `poll`."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).resolve()
         if not is_project(checked_file(path)):
             raise FileError(path, "is not a project")
-        self._edit, self._is_copy = 0, False
+        self.read_only = database.is_read_only(self.path)
+        """If so, edits are refused, and a new alignment or model lasts until it is closed."""
         self.last_site: Site | None = None
         """The picture to which the latest change was confined, if it was."""
-        with _explaining(self.path):
-            self._connection = sqlite3.connect(self.path, isolation_level=None)
+        self._edit = 0
+        self._connection = database.connect(self.path)
         try:
-            self._prepare()
+            if self.read_only:
+                self._refuse_changes()
+            else:
+                self._record_changes()
+            self._seen = self._data_version()
         except BaseException:
             self.close()
             raise
 
-    @staticmethod
-    def create(path: PathLike) -> None:
-        """Write an empty project where there is no file yet."""
-        with _new_database(path) as connection:
-            connection.executescript(
-                f"BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
-                f"PRAGMA user_version = {FORMAT_VERSION};"
-                + files(__package__).joinpath("schema.sql").read_text()
-                + "".join(
-                    f"CREATE TABLE other_{table} AS SELECT 0 AS edit, 0 AS present, * FROM {table};"
-                    f"CREATE INDEX other_{table}_by_edit ON other_{table} (edit, id);"
-                    for table in _TABLES
-                )
-                + "INSERT INTO speaker (name) VALUES ('Speaker 1');"
-                "INSERT INTO tracing_set (name) VALUES ('First pass'); COMMIT;"
-            )
-
     def close(self) -> None:
         self._connection.close()
 
+    def poll(self) -> bool:
+        """Send `changed` and return True if another connection has committed. Never waits."""
+        seen = self._seen
+        self.rows("PRAGMA busy_timeout = 0")
+        with suppress(FileError):  # It is locked, so the next call will tell.
+            self._seen = seen if self._edit else self._data_version()
+        self.rows(f"PRAGMA busy_timeout = {database.LOCK_WAIT_SECONDS * 1000:.0f}")
+        if self._seen != seen:
+            self.last_site = None
+            self.changed.emit()
+        return self._seen != seen
+
     def copy_to(self, path: PathLike, moved_paths: dict[str, str]) -> None:
         """Write a copy, history included, in which each stored path is replaced."""
-        with _new_database(path) as copy:
+        with database.new_database(path) as copy, self._reading():
             self._connection.backup(copy)
             copy.create_function("moved", 1, moved_paths.get)
             for table in ("recording", "other_recording"):
                 copy.execute(f"UPDATE {table} SET path = moved(path)")
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        with _explaining(self.path):
+        self._check_not_abandoned()
+        with explaining(self.path):
             return self._connection.execute(query, values).fetchall()
 
     def many(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
-        with _explaining(self.path):
+        self._check_not_abandoned()
+        with explaining(self.path):
             self._connection.executemany(query, rows)
 
     @property
@@ -110,7 +107,7 @@ class Store:
         """Add a row and return its id."""
         marks = ", ".join("?" * len(values))
         query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks}) RETURNING id"
-        return int(self.rows(query, *values.values())[0]["id"])
+        return self.rows(query, *values.values())[0]["id"]
 
     def update(self, table: str, row: int, **values: Any) -> None:
         settings = ", ".join(f"{column} = ?" for column in values)
@@ -130,24 +127,32 @@ class Store:
     ) -> Iterator[None]:
         """Make all changes in the block one undo step, or none if it raises.
 
-        A block inside another joins it. So does one that is `resuming` the latest step.
+        A block inside another joins it. So does one that is `resuming` the latest step, which is
+        how tracking stores its parts; it passes 0 for the first.
         """
         if self._edit:
             yield
-            return
-        with self._transaction(site):
-            for table in _TABLES:
-                self.rows(f"DELETE FROM other_{table} WHERE edit IN {_UNDONE_EDITS}")
-            self.delete("edit", undone=1)
-            latest = self.next_undo()
-            if latest and latest.id == resuming:
-                self._edit = latest.id
-            else:
-                self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
-            changes = self._connection.total_changes
-            yield
-            if self._connection.total_changes == changes:
-                self._connection.rollback()  # Nothing to undo, and what could be redone still can.
+        elif self.read_only:
+            with self._transaction(site, "DEFERRED"):
+                self._edit = -1
+                yield
+        else:
+            with self._transaction(site):
+                latest = self.next_undo()
+                if latest and (latest.id, latest.name) == (resuming, name):
+                    self._edit = latest.id
+                else:
+                    self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
+                changes = self._connection.total_changes
+                last_kept = self.rows("SELECT IFNULL(MAX(rowid), 0) FROM other_tracing")[0][0]
+                yield
+                if self._connection.total_changes == changes:
+                    self.rows("ROLLBACK")  # Nothing to undo, and what could be redone still can.
+                    self._edit = 0
+                    return
+                if resuming is not None:
+                    self._limit_replaced(last_kept)
+                self._forget("undone = 1")
 
     def revise(self, speaker: int, tracing_set: int | None = None) -> None:
         """Record that the current edit changes a speaker's contours, which outdates results."""
@@ -171,8 +176,28 @@ class Store:
     def forget_history(self) -> None:
         """Make the present state the one that undo stops at."""
         with self._transaction():
-            for table in ("edit", *(f"other_{table}" for table in _TABLES)):
-                self.rows(f"DELETE FROM {table}")
+            self._forget("1")
+
+    def _forget(self, edits: str) -> None:
+        for table in TABLES:
+            self.rows(
+                f"DELETE FROM other_{table} WHERE edit IN (SELECT id FROM edit WHERE {edits})"
+            )
+        self.rows(f"DELETE FROM edit WHERE {edits}")
+
+    def _limit_replaced(self, last_kept: int) -> None:
+        """Make room for what tracking has just replaced, out of what it replaced longest ago."""
+        query = "SELECT COUNT(*) FROM other_tracing WHERE rowid > ? AND present"
+        added = self.rows(query, last_kept)[0][0]
+        self.rows("UPDATE edit SET replaced = replaced + ? WHERE id = ?", added, self._edit)
+        steps = self.rows("SELECT id, replaced FROM edit WHERE replaced > 0 AND NOT undone")
+        excess = min(sum(replaced for _, replaced in steps) - MOST_REPLACED, 2 * added)
+        for step, replaced in sorted(map(tuple, steps)):
+            if (count := min(replaced, excess)) > 0 and step != self._edit:
+                oldest = "SELECT rowid FROM other_tracing WHERE edit = ? AND present LIMIT ?"
+                self.rows(f"DELETE FROM other_tracing WHERE rowid IN ({oldest})", step, count)
+                self.update("edit", step, replaced=replaced - count)
+                excess -= count
 
     def _first_edit(self, condition: str) -> Edit | None:
         for row in self.rows(f"SELECT * FROM edit WHERE {condition} LIMIT 1"):
@@ -185,7 +210,7 @@ class Store:
         if edit is None:
             return None
         self._edit, self.last_site = -edit.id, edit.site
-        for table in _TABLES:
+        for table in TABLES:
             other = f"FROM other_{table} WHERE edit = {edit.id}"
             self.rows(f"DELETE FROM {table} WHERE id IN (SELECT id {other})")
             self.rows(f"INSERT INTO {table} SELECT {self._columns[table]} {other} AND present")
@@ -194,24 +219,14 @@ class Store:
         self.update("edit", edit.id, undone=undone)
         return edit
 
-    def _prepare(self) -> None:
-        self._connection.row_factory = sqlite3.Row
-        if self.rows("PRAGMA application_id")[0][0] != _APPLICATION_ID:
-            raise FileError(self.path, "is a database, but not a project")
-        if (version := self.rows("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
-            raise FileError(
-                self.path, "was written by a newer napari-vocaltract; upgrade to open it"
-            )
-        if version < FORMAT_VERSION:
-            self._upgrade(version)
-        self.rows("PRAGMA foreign_keys = ON")
+    def _record_changes(self) -> None:
         # No Python runs in this, so Ctrl+C cannot surface as an error of the database.
         self._connection.create_function("current_edit", 0, partial(getattr, self, "_edit"))
         self._columns = {}
-        for table in _TABLES:
+        for table in TABLES:
             columns = [f'"{row["name"]}"' for row in self.rows(f"PRAGMA table_info({table})")]
             self._columns[table] = ", ".join(columns)
-            for event, row in (("INSERT", "new"), ("UPDATE", "old"), ("DELETE", "old")):
+            for event, row in _EVENTS:
                 kept = [f"old.{column}" for column in columns] if row == "old" else ["new.id"]
                 self.rows(
                     f"""CREATE TEMP TRIGGER record_{event}_{table} AFTER {event} ON {table}
@@ -223,32 +238,47 @@ class Store:
                     END"""
                 )
 
-    def _upgrade(self, version: int) -> None:
-        """Bring an older file up to date in one transaction; or, if it is read-only, a copy."""
-        steps = (f"upgrades/{to}.sql" for to in range(version + 1, FORMAT_VERSION + 1))
-        script = "".join(files(__package__).joinpath(step).read_text() for step in steps)
-        script = f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-        with _explaining(self.path):
-            if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
-                self._connection.executescript(script)
-                return
-            with closing(self._connection) as original:
-                self._connection = sqlite3.connect(":memory:", isolation_level=None)
-                original.backup(self._connection)
-            self._connection.row_factory = sqlite3.Row
-            self._connection.executescript(script)
-            self._is_copy = True
+    def _refuse_changes(self) -> None:
+        """Let nothing change but results that follow from the rest, and those in a copy."""
+        self.rows("PRAGMA temp_store = MEMORY")
+        self.rows("CREATE TEMP TABLE result AS SELECT * FROM main.result")
+        for table in ("edit", *TABLES):
+            for event, row in _EVENTS:
+                chosen = f"WHEN {row}.kind NOT IN ('alignment', 'model', 'probe')"
+                self.rows(
+                    f"""CREATE TEMP TRIGGER refuse_{event}_{table} BEFORE {event} ON {table}
+                    {chosen * (table == "result")} BEGIN SELECT RAISE(ABORT, 'read-only'); END"""
+                )
+
+    def _data_version(self) -> int:
+        return self.rows("PRAGMA data_version")[0][0]
+
+    def _check_not_abandoned(self) -> None:
+        """A full disk ends the transaction. If an edit went on, half of it would be stored."""
+        if self._edit and not self._connection.in_transaction:
+            raise FileError(self.path, database.UNWRITTEN)
 
     @contextmanager
-    def _transaction(self, site: Site | None = None) -> Iterator[None]:
-        if self._is_copy:
-            raise FileError(self.path, "is read-only; save a copy to change it")
-        self.last_site = site
-        self.rows("BEGIN IMMEDIATE")
+    def _reading(self) -> Iterator[None]:
+        """Hold the file still. A backup that finds it locked would wait for ever."""
+        self.rows("BEGIN")
         try:
+            self._data_version()
+            yield
+        finally:
+            self._connection.rollback()
+
+    @contextmanager
+    def _transaction(self, site: Site | None = None, mode: str = "IMMEDIATE") -> Iterator[None]:
+        if self.read_only and mode == "IMMEDIATE":
+            raise FileError(self.path, database.READ_ONLY)
+        self.rows(f"BEGIN {mode}")
+        try:
+            self.last_site = site
             self.rows("PRAGMA defer_foreign_keys = ON")
             yield
-            with _explaining(self.path):
+            self._check_not_abandoned()
+            with explaining(self.path):
                 self._connection.commit()
         finally:
             self._edit = 0
@@ -262,26 +292,3 @@ def is_project(path: PathLike) -> bool:
 
 def _where(key: dict[str, Any]) -> str:
     return "WHERE " + " AND ".join(f"{column} IS ?" for column in key)
-
-
-@contextmanager
-def _explaining(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        state = "cannot be used" if isinstance(error, sqlite3.OperationalError) else "is damaged"
-        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
-            state = "refused the change"
-        raise FileError(path, f"{state}: {error}") from error
-
-
-@contextmanager
-def _new_database(path: PathLike) -> Iterator[sqlite3.Connection]:
-    if Path(path).exists():
-        raise FileError(path, "exists already; choose another name for the project")
-    with (
-        atomic_output(path) as scratch,
-        _explaining(path),
-        closing(sqlite3.connect(scratch, isolation_level=None)) as connection,
-    ):
-        yield connection

@@ -62,9 +62,11 @@ class Tokens:
 
         Damaged labels do not keep the file out of the study; `missed` says what is wrong with them.
         """
+        tokens: list[Token] = []
         with suppress(FileError):
             if beside := labels_beside(path):
-                self.set(recording, read_labels(beside))
+                tokens += read_labels(beside)
+        self.set(recording, tokens)
 
     def missed(self, recording: int, path: PathLike) -> list[str]:
         """Return the reason, if there is one, why labels beside a file were not picked up."""
