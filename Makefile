@@ -4,8 +4,9 @@ QT_LIBRARIES := libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libdbus
 	libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
 	libxcb-image0 libxcb-render-util0 libxcb-randr0 libpulse0 libva2 libva-drm2 libva-x11-2
 ON_A_SCREEN := $(if $(shell command -v apt-get),xvfb-run -a -s "-screen 0 1366x768x24")
+BENCHMARKS ?= $(filter-out large_projects,$(basename $(notdir $(wildcard tests/benchmarks/*.py))))
 
-.PHONY: demo test benchmark screenshots test-environment
+.PHONY: demo test benchmark screenshots install-check test-environment
 
 demo: .venv/qt.installed
 	@[ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] || sh .ci/install-debian-packages $(QT_LIBRARIES)
@@ -19,11 +20,14 @@ test: test-environment
 	$(BIN)/pytest -q
 
 benchmark: test-environment
-	@for script in tests/benchmarks/*.py; do \
-		echo "== $$script"; $(ON_A_SCREEN) $(BIN)/python $$script || exit; done
+	@for name in $(BENCHMARKS); do \
+		echo "== $$name"; $(ON_A_SCREEN) $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 screenshots: test-environment
 	$(ON_A_SCREEN) $(BIN)/python -m tests.gui.screenshots
+
+install-check: test-environment
+	$(ON_A_SCREEN) $(BIN)/python tests/install/check.py
 
 test-environment: .venv/test.installed
 	@sh .ci/install-debian-packages xvfb xauth r-base-core r-cran-mgcv $(QT_LIBRARIES)

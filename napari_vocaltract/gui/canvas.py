@@ -8,7 +8,7 @@ import numpy as np
 from napari.components import ViewerModel
 
 from napari_vocaltract.geometry.calibration import Calibration
-from napari_vocaltract.geometry.curves import arc_lengths, densify, normals
+from napari_vocaltract.geometry.curves import arc_lengths, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines, Painting
@@ -204,12 +204,16 @@ class Canvas:
     def show_ghosts(self, shapes: Iterable[Shape]) -> None:
         """Draw many shapes thinly. A labelled point becomes a small cross."""
         cross = np.array([(-1, 0), (1, 0), (0, 0), (0, -1), (0, 1)]) * 0.7 / self._scale
-        parts, runs = [], []
+        named: dict[tuple[str, bool], list[Floats]] = {}
         for shape in shapes:
             for name, points in shape.items():
-                line = points + cross if len(points) == 1 else densify(points, 4)
-                parts.append(_segments(self.to_world(line)))
-                runs.append((palette.colour_of(name, len(points) == 1), len(parts[-1])))
+                named.setdefault((name, len(points) == 1), []).append(points)
+        parts, runs = [], []
+        for (name, is_point), each in named.items():
+            count = _SEGMENTS_A_CURVE // (1 if len(each) < 10 else 4) + 1
+            lines = np.array(each) + cross if is_point else Splines(each).polylines(count)
+            parts.append(_segments(self.to_world(lines)))
+            runs.append((palette.colour_of(name, is_point), len(parts[-1])))
         if parts:
             self.ghosts.draw(np.concatenate(parts), tuple(runs))
         else:
@@ -242,5 +246,6 @@ def split_shape(shape: Shape) -> tuple[Shape, Shape]:
     return curves, {name: points for name, points in shape.items() if len(points) == 1}
 
 
-def _segments(line: Floats) -> Floats:
-    return np.stack([line[:-1], np.diff(line, axis=0)], axis=1)
+def _segments(lines: Floats) -> Floats:
+    """Return the starts and steps of (..., points, 2)."""
+    return np.stack([lines[..., :-1, :], np.diff(lines, axis=-2)], axis=-2).reshape(-1, 2, 2)

@@ -12,7 +12,7 @@ from napari_vocaltract.project.paths import SUFFIX, library, library_projects
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.sample import library_sample
 from napari_vocaltract.project.selection import EVERYTHING
-from napari_vocaltract.wording import listed
+from napari_vocaltract.wording import counted, listed
 
 _RECENT = 8
 _KIND = f"Project (*{SUFFIX})"
@@ -52,7 +52,12 @@ class Header(QWidget):
         self.only.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.only.hide()
         workspace.selected.connect(self._show_selection)
-        self.setLayout(column(top, self._study, self.only))
+        self.locate = controls.button(
+            "", "Choose the folder that they are in now, or any above it", self.find_files
+        )
+        self.locate.hide()
+        workspace.opened.connect(self._offer_locating, max_args=0)
+        self.setLayout(column(top, self._study, self.only, self.locate))
 
     def refresh(self) -> None:
         workspace, project = self._workspace, self._workspace.project
@@ -82,6 +87,18 @@ class Header(QWidget):
     def moved(self) -> None:
         if self._workspace.scan:
             self.scan.choose(self._workspace.scans.index(self._workspace.scan))
+
+    def find_files(self) -> None:
+        name = QFileDialog.getExistingDirectory(self, "The folder that the files are in now")
+        if name and (project := self._workspace.project):
+            with self._desk.controls.busy("Looking for the files…") as progress:
+                self._desk.say(f"Found {counted(project.locate([name], progress), 'file')}.")
+            self._offer_locating()
+
+    def _offer_locating(self) -> None:
+        missing = self._workspace.project.missing() if self._workspace.project else []
+        self.locate.setText(f"{counted(len(missing), 'file')} moved or missing: Locate…")
+        self.locate.setVisible(bool(missing))
 
     def _show_selection(self) -> None:
         chosen = self._workspace.selection

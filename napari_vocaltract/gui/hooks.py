@@ -10,6 +10,7 @@ from napari.utils.key_bindings import coerce_keybinding
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QDockWidget, QWidget
+from threadpoolctl import threadpool_limits
 
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.timeline import Timeline
@@ -35,6 +36,18 @@ class _Drops(QObject):
         return True
 
 
+class _Closing(QObject):
+    def __init__(self, on_close: Callable[[], None], window: QWidget) -> None:
+        super().__init__(window)
+        self._on_close = on_close
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: Any) -> bool:
+        if event.type() == QEvent.Type.Close:
+            self._on_close()
+        return False
+
+
 class ViewerHooks:
     """Routes the viewer's keys, mouse and dropped files to the panel, and docks the timeline."""
 
@@ -46,8 +59,11 @@ class ViewerHooks:
         on_key: Callable[[str], None],
         on_press: Callable[[Any], Gesture],
         on_drop: Callable[[list[Path]], None],
+        on_close: Callable[[], None],
     ) -> None:
         self._undo = undo = ExitStack()
+        # The matrices are small, and on a busy machine threads make them many times slower.
+        undo.enter_context(threadpool_limits(1, "blas"))
         dock = viewer.window.add_dock_widget(timeline, name="Timeline", area="bottom")
         dock.setTitleBarWidget(QWidget())
         dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
@@ -64,6 +80,7 @@ class ViewerHooks:
             if widget.acceptDrops() and (widget.isWindow() or widget.isAncestorOf(self.surface)):
                 widget.installEventFilter(self._drops)
         undo.callback(self._drops.deleteLater)
+        undo.callback(_Closing(on_close, window).deleteLater)
 
         for name in keys:
             earlier = viewer.keymap.get(coerce_keybinding(name))
@@ -80,6 +97,11 @@ class ViewerHooks:
             viewer.mouse_double_click_callbacks.extend, [*viewer.mouse_double_click_callbacks]
         )
         viewer.mouse_double_click_callbacks.clear()
+
+        # Coils and handles are white, and must show where there is no picture in any theme.
+        override = "background_color_override"
+        undo.callback(setattr, viewer.canvas, override, getattr(viewer.canvas, override))
+        setattr(viewer.canvas, override, "black")
 
         def stay_flat() -> None:
             QTimer.singleShot(0, lambda: setattr(viewer.dims, "ndisplay", 2))

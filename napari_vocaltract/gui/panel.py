@@ -41,6 +41,8 @@ from napari_vocaltract.project.store import Site
 
 _MIDDLE_BUTTON = 3
 _GATHERING_MS = 150
+_POLL_MS = 1000
+_LOOKED_AT = 5
 
 
 class Panel(QWidget):
@@ -57,7 +59,7 @@ class Panel(QWidget):
             self.workspace, self.canvas, self.timeline, controls, self.say, self.open, self._edit
         )
         self._controls, self.header = controls, Header(desk)
-        self.scans, self.trace = ScansStep(desk), TraceStep(desk)
+        self.scans, self.trace = ScansStep(desk, self.header.find_files), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
         self.export = ExportStep(desk, self.animate)
         self.measure = MeasureStep(desk)
@@ -80,6 +82,9 @@ class Panel(QWidget):
         self._waiting: list[Path] = []
         self._open_later = QTimer(self, singleShot=True, interval=_GATHERING_MS)
         self._open_later.timeout.connect(self._open_waiting)
+        self._watch = QTimer(self, interval=_POLL_MS)
+        self._watch.timeout.connect(self._poll)
+        self._watch.start()
         self._obstacle: str | None = None
         self._left: Step = self.scans
         self._project: Project | None = None
@@ -89,7 +94,13 @@ class Panel(QWidget):
         self.workspace.opened.connect(self._opened)
         names = {name for step in self.steps for name in self._keys(step)}
         self._hooks = ViewerHooks(
-            viewer, self.timeline, names, self._key_pressed, self._mouse_pressed, self.open_soon
+            viewer,
+            self.timeline,
+            names,
+            self._key_pressed,
+            self._mouse_pressed,
+            self.open_soon,
+            self.workspace.leaving.emit,
         )
         self.surface = self._hooks.surface
         self._enter()
@@ -161,11 +172,18 @@ class Panel(QWidget):
         self.show_step(self.trace)
         self.trace.editor.select(structure)
 
+    def _poll(self) -> None:
+        """Follow what another window or a command does to the same project."""
+        if self.workspace.project and not (self._running or self._mouse_is_down):
+            with self._reporting():
+                self.workspace.project.store.poll()
+
     def _open_waiting(self) -> None:
         paths, self._waiting = self._waiting, []
         self.open(paths)
 
     def _shut_down(self) -> None:
+        self._watch.stop()
         self.timeline.stop()
         self.step.leave()
         self.workspace.close()
@@ -220,7 +238,8 @@ class Panel(QWidget):
             self.header.refresh()
             self.header.scan.setVisible(self.step.shows_each_scan and bool(self.workspace.scans))
             self.tabs.refresh()
-            self._redraw(self.step.refresh)
+            if not (self.step.is_slow and self.track.background and self.workspace.touched):
+                self._redraw(self.step.refresh)
         self._advise()
 
     def _moved(self) -> None:
@@ -268,9 +287,7 @@ class Panel(QWidget):
     def _zoom_to_tract(self) -> None:
         """Fill the viewer with what is traced here or, failing that, on a picture like it."""
         study, scan = self.workspace.study, self.workspace.shown()
-        alike = (
-            p.site for p in study.traced_pictures(by_hand=True) if p.scan.session == scan.session
-        )
+        alike = (p.site for p in study.some_pictures(_LOOKED_AT, scan.session, by_hand=True))
         for site in chain([self.workspace.site], alike):
             if len(shape := traced(study.tracings(site))) > 1:
                 self.canvas.look_at(np.vstack([each.points for each in shape.values()]), 0.1)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from time import monotonic
 from typing import Any
 
 from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
+    QApplication,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -29,7 +31,6 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 from superqt import QCollapsible
-from threadpoolctl import threadpool_limits
 
 from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.io.palette import colour_of
@@ -39,6 +40,8 @@ Action = Callable[[], object]
 Item = QWidget | QLayout
 
 _CHECKLIST_ROWS = 11
+_NUMBER_WIDTH = 90
+_PATIENCE_SECONDS = 0.08
 
 
 class Controls:
@@ -46,6 +49,8 @@ class Controls:
 
     def __init__(self, window: QWidget, run: Callable[[Action], None], refocus: Action) -> None:
         self._window, self.run, self.refocus = window, run, refocus
+        self.is_busy = False
+        """While it is set, timers must not change the project: slow work is reading it."""
 
     def button(self, text: str, tip: str, action: Action) -> QPushButton:
         button = unfocused(QPushButton(text), tip)
@@ -95,25 +100,34 @@ class Controls:
 
     @contextmanager
     def busy(self, title: str) -> Iterator[Progress]:
-        """Show the progress of slow work, with a button that cancels it."""
-        dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
-        dialog.setWindowModality(Qt.WindowModality.WindowModal)
-        dialog.setMinimumDuration(100)
-        dialog.reset()  # Or it would show by itself, over any question that the work asks.
+        """Show the progress of work that turns out slow, with a button that cancels it."""
+        dialog: QProgressDialog | None = None
+        due = monotonic() + _PATIENCE_SECONDS
 
         def report(done: int, total: int) -> None:
+            nonlocal dialog, due
+            if monotonic() < due:
+                return
+            if dialog is None:
+                dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
+                dialog.setWindowModality(Qt.WindowModality.WindowModal)
+                dialog.setAutoReset(False)
+                dialog.show()
             dialog.setMaximum(total)
-            dialog.setValue(done + 1)  # It closes on the last step.
+            dialog.setValue(done)
+            QApplication.processEvents()
+            due = monotonic() + _PATIENCE_SECONDS / 2
             if dialog.wasCanceled():
                 raise CancelledError
 
+        was_busy, self.is_busy = self.is_busy, True
         try:
-            # The matrices are small, and on a busy machine threads make them many times slower.
-            with threadpool_limits(1, "blas"):
-                yield report
+            yield report
         finally:
-            dialog.reset()
-            dialog.deleteLater()
+            self.is_busy = was_busy
+            if dialog:
+                dialog.close()
+                dialog.deleteLater()
 
 
 class Choice(QComboBox):
@@ -167,8 +181,11 @@ class Number(QDoubleSpinBox):
         self._refocus = refocus
         self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setMinimumWidth(70)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(_NUMBER_WIDTH)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(_NUMBER_WIDTH, super().sizeHint().height())  # Not that of its widest number.
 
     def display(self, value: float) -> None:
         self.blockSignals(True)

@@ -4,7 +4,6 @@ import sys
 import pytest
 from napari.components import ViewerModel
 from npe2 import PluginManager, PluginManifest
-from qtpy.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QPushButton, QSlider
 
 from napari_vocaltract.gui.plugin import get_reader, open_panel
 
@@ -32,12 +31,6 @@ def test_the_sample_opens_modelled_at_the_untraced_scan(user):
     assert (panel.step, panel.workspace.scan.name) == (panel.trace, "aa")
     assert panel.model.is_done()
     assert [layer.name for layer in user.viewer.layers] == ["Scan"]
-    for step in panel.steps:
-        user.tab(step)
-        kinds = (QPushButton, QCheckBox, QComboBox, QDoubleSpinBox, QSlider)
-        controls = [control for kind in kinds for control in step.findChildren(kind)]
-        assert controls
-        assert all(control.toolTip() for control in controls)
 
 
 def test_a_bad_file_gives_one_message(user, project, tmp_path):

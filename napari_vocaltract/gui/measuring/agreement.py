@@ -41,7 +41,9 @@ class AgreementControls(QWidget):
 
     def _show(self) -> None:
         study = self._workspace.study
-        found = agreement.compare_sets(study, Study(study.store, study.speaker, self.other.value))
+        other = Study(study.store, study.speaker, self.other.value)
+        with self._page.controls.busy("Comparing…") as progress:
+            found = agreement.compare_sets(study, other, progress=progress)
         self.result.setText(" ".join([found.sentence(), *found.notes()]))
 
     def _start(self) -> None:

@@ -170,20 +170,23 @@ class Outputs(QWidget):
             animated=subject.animated,
         )
 
-    def _means(self, path: Path, _: Progress) -> list[str]:
+    def _means(self, path: Path, progress: Progress) -> list[str]:
         return self._figure(
-            path, partial(study_figures.mean_contours_figure, options=self._options)
+            path, progress, partial(study_figures.mean_contours_figure, options=self._options)
         )
 
-    def _sheet(self, path: Path, _: Progress) -> list[str]:
-        return self._figure(path, study_figures.contact_sheet_figure)
+    def _sheet(self, path: Path, progress: Progress) -> list[str]:
+        return self._figure(path, progress, study_figures.contact_sheet_figure)
 
-    def _time(self, path: Path, _: Progress) -> list[str]:
+    def _time(self, path: Path, progress: Progress) -> list[str]:
         draw = partial(study_figures.position_time_figure, entry=self._subject().entry)
-        return self._figure(path, draw)
+        return self._figure(path, progress, draw)
 
-    def _figure(self, path: Path, draw: Callable) -> list[str]:
+    def _figure(self, path: Path, progress: Progress, draw: Callable) -> list[str]:
         from napari_vocaltract.io.figures import save_figure  # Matplotlib is slow to load.
 
-        save_figure(path, draw(self._workspace.study, selection=self._workspace.selection))
+        save_figure(
+            path,
+            draw(self._workspace.study, selection=self._workspace.selection, progress=progress),
+        )
         return []

@@ -1,15 +1,17 @@
 """Remove head movement, and look at the result."""
 
+import numpy as np
+
 from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, column, form, note, row
-from napari_vocaltract.models.alignment import Residual
+from napari_vocaltract.models.alignment import Movements, Residual
 from napari_vocaltract.project import results
-from napari_vocaltract.project.chunks import spread
+from napari_vocaltract.project.aligning import contours_in_millimetres, modelled_pictures
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.wording import counted
 
-_MOST_OVERLAID = 300
+_MOST_OVERLAID, _MOST_OFFERED = 60, 500
 
 
 class AlignStep(Step):
@@ -71,23 +73,21 @@ class AlignStep(Step):
             return "Press Align to remove head movement. Your tracings stay as they are."
         if not self._aligned.up_to_date:
             return "The tracings have changed, so this is out of date. Press Align."
-        movements = self._aligned.alignment.movements.values()
-        still = sum(not any((each.degrees, each.x, each.y)) for each in movements)
-        turn = max(abs(each.degrees) for each in movements)
-        outcome = "The head was still" if still == len(movements) else f"Turns of up to {turn:.1f}°"
+        movements = Movements.of(self._aligned.alignment.movements).rows[:, 1:]
+        turn = np.abs(movements[:, 0]).max()
+        outcome = f"Turns of up to {turn:.1f}°" if movements.any() else "The head was still"
         return f"{counted(len(movements), 'picture')} aligned. {outcome}. Go on to Model."
 
     def refresh(self) -> None:
         study = self.workspace.study
         self.probe.refresh()
         self._aligned = aligned = results.stored_alignment(study)
-        everything = results.modelled_pictures(study)
-        by_hand = {picture.site for picture in study.traced_pictures(by_hand=True)}
-        pictures = {
-            p.site: p for p in [p for p in everything if p.site in by_hand] or everything[:1]
-        }
-        pictures |= {p.site: p for p in everything if aligned and p.site == aligned.reference}
-        home = pictures.get(aligned.reference) if aligned else None
+        everything = modelled_pictures(study)
+        views = {scan.view for scan in everything.scans}
+        by_hand = study.pictures_where(lambda scan: scan.view in views, by_hand=True)
+        home = everything.at_site(aligned.reference) if aligned else None
+        offered = [*(by_hand.some(_MOST_OFFERED) or everything[:1]), *filter(None, [home])]
+        pictures = {picture.site: picture for picture in offered}
         self.reference.offer((picture.title, site) for site, picture in pictures.items())
         self.reference.setPlaceholderText("The first that can serve")
         self.reference.choose(home.site if home else None)
@@ -99,9 +99,7 @@ class AlignStep(Step):
         home = home or next(iter(pictures.values()))
         self.desk.timeline.release()
         self.show_site(home.site, home.scan.mm_per_pixel)
-        shapes = results.contours_in_millimetres(
-            study, spread(everything, _MOST_OVERLAID)
-        ).millimetres
+        shapes = contours_in_millimetres(study, everything.some(_MOST_OVERLAID)).millimetres
         if aligned and aligned.up_to_date and not self.before.isChecked():
             shapes = aligned.alignment.apply(shapes)
         self.canvas.show_ghosts(map(home.scan.calibration().shape_to_pixels, shapes.values()))
@@ -112,4 +110,5 @@ class AlignStep(Step):
     def _align(self) -> None:
         reference: Site | None = self.reference.value
         self.before.setChecked(False)
-        results.align_study(self.workspace.study, self.by.value, reference)
+        with self.controls.busy("Aligning…") as progress:
+            results.align_study(self.workspace.study, self.by.value, reference, progress=progress)

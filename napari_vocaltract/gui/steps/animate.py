@@ -26,6 +26,7 @@ class AnimateStep(Step):
     title = "Animate"
     tip = "Watch coils or ultrasound move the tongue or the whole tract"
     shows_each_scan = needs_scans = False
+    is_slow = True
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

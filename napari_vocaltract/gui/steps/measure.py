@@ -61,7 +61,7 @@ class _Measured:
 class MeasureStep(Step):
     title = "Measure"
     tip = "Constrictions and shape indices, tables for statistics, figures and agreement"
-    needs_scans = False
+    needs_scans, is_slow = False, True
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -129,7 +129,9 @@ class MeasureStep(Step):
             self._measured = _Measured(frames, measures)
             self._notes.setText(" ".join([f"Source: {measures.source}.", *measures.notes]))
         except VocalTractError as error:  # The other scans can still be written.
-            self._notes.setText(f"Nothing is measured: {error}.")
+            is_bare = isinstance(entry, ScanEntry) and not study.is_traced(entry)
+            cause = f"{entry.name} is not traced" if is_bare else error
+            self._notes.setText(f"Nothing is measured: {cause}.")
         names = self._measured.names if self._measured else []
         self.table.fill([(_title(name), "") for name in names])
         if not isinstance(entry, ScanEntry):

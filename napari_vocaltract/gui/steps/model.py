@@ -111,7 +111,8 @@ class ModelStep(Step):
         return {"Enter": Key("build the model", self._build), "M": Key("mean shape", self._reset)}
 
     def _build(self) -> None:
-        results.fit_study(self.workspace.study, self.guided.isChecked())
+        with self.controls.busy("Building the model…") as progress:
+            results.fit_study(self.workspace.study, self.guided.isChecked(), progress=progress)
 
     def _visit(self, row: int) -> None:
         if self._fitted:

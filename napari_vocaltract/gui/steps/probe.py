@@ -12,6 +12,7 @@ class ProbeControls(QWidget):
     def __init__(self, page: Step) -> None:
         super().__init__()
         self._workspace, controls = page.workspace, page.controls
+        self._busy = controls.busy
         self.by = controls.choice(
             "What every block has: a palate from a swallow or traced, or a traced bite plane",
             lambda _: None,
@@ -45,4 +46,5 @@ class ProbeControls(QWidget):
             raise VocalTractError(
                 "in each block, trace Bite plane where the tongue lies on the plate"
             )
-        correct_probe(study, self.by.value)
+        with self._busy("Matching the blocks…") as progress:
+            correct_probe(study, self.by.value, progress=progress)

@@ -13,7 +13,7 @@ from napari_vocaltract.geometry.slice_choice import MAX_SLAB_MM, MAX_TILT_DEGREE
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Table, boxed, column, folded, form, note, row
+from napari_vocaltract.gui.widgets import Action, Table, boxed, column, folded, form, note, row
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.io.scans import Scan, Volume
 from napari_vocaltract.io.slices import offset_limits
@@ -27,7 +27,7 @@ class ScansStep(Step):
     title = "Scans"
     tip = "Open scans, and say their scale"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, locate: Action) -> None:
         super().__init__(desk)
         controls = self.controls
         self._ruler: list[Floats] | None = None
@@ -74,7 +74,9 @@ class ScansStep(Step):
         self._placing_probe = False
         self._described: ScanEntry | None = None
         self.probe = [
-            controls.number(f"The {axis} of the fan's apex", self._type_probe, (-1e4, 1e4), " px")
+            controls.number(
+                f"The {axis} of the fan's apex, in pixels", self._type_probe, (-1e4, 1e4)
+            )
             for axis in "xy"
         ]
         click = controls.button("Click…", "Click the apex of the fan", self._start_probe)
@@ -97,7 +99,7 @@ class ScansStep(Step):
                     controls.button(
                         "Move…", "Give the chosen scans to another speaker", self._move
                     ),
-                    controls.button("Locate…", "Find scans that have been moved", self._locate),
+                    controls.button("Locate…", "Find files that have been moved", locate),
                 ),
                 form(
                     ("Pixel size", row(self.scale, self.measure)),
@@ -282,11 +284,6 @@ class ScansStep(Step):
             with project.store.editing(f"Move {counted(len(chosen), 'scan')}"):
                 speaker = project.speakers().get(name) or project.add_speaker(name)
                 self.workspace.study.scans.move(chosen, speaker)
-
-    def _locate(self) -> None:
-        if folder := self.pick_folder("The folder that the scans are in now"):
-            found = self.workspace.study.scans.locate([folder])
-            self.desk.say(f"Found {counted(found, 'scan')}.")
 
 
 def _progress(scan: ScanEntry, counts: tuple[int, int] | None) -> str:

@@ -54,6 +54,8 @@ class Step(QWidget):
     needs_scans: ClassVar[bool] = True
     shows_each_scan: ClassVar[bool] = True
     """False for a page that always shows the reference picture."""
+    is_slow: ClassVar[bool] = False
+    """True for a page that waits for the end of a tracking run before it is refreshed."""
     gestures: ClassVar[tuple[str, ...]] = ()
     """What the mouse does here, for the list of keys."""
 

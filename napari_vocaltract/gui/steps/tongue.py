@@ -59,7 +59,7 @@ class TongueStep(Step):
         self.table = Table(
             ("Landmark", "From the tip"), "Where to glue each coil, along the mean tongue"
         )
-        self._facts, self._credit = note(), note()
+        self._facts = note()
         self._unusual = note("The model has seen no shape like this.")
         self.fitting = controls.choice(
             "The default is the most accurate",
@@ -78,13 +78,13 @@ class TongueStep(Step):
                 row(
                     button("Open model…", "Use a tongue model from a file", self._open),
                     button("Use bundled", "Go back to the reference model", self._use_bundled),
+                    button("About", "What this model was trained on, and its credit", self._about),
                 ),
                 self.table,
                 legend({"tongue": "model", "spline": "spline", "before": "before adapting"}),
                 self._unusual,
                 self._facts,
                 folded("Advanced", form(("Fit", self.fitting), ("Adapt", self.adapting))),
-                folded("About this model", column(self._credit)),
             )
         )
 
@@ -115,7 +115,6 @@ class TongueStep(Step):
             button.setEnabled(bool(study and study.has_traced_pictures(1, "tongue")))
         self.table.fill([(f"T{n}", f"{mm:.0f} mm") for n, mm in enumerate(model.landmarks_mm, 1)])
         self._facts.setText(" ".join([shown.origin, *model_notes(model)]))
-        self._credit.setText(model.description or "It has no description.")
         self.canvas.clear()
         self.canvas.show_picture(None, BARE.mm_per_pixel, None)
         count = 1 if shown.examples is None else len(shown.examples)
@@ -179,8 +178,10 @@ class TongueStep(Step):
             )
 
     def _adapt(self, from_file: bool = False) -> None:
-        with self._contours(from_file) as contours:
-            tongues.adapt_study_tongue(self.workspace.study, contours, method=self.adapting.value)
+        with self._contours(from_file) as contours, self.controls.busy("Adapting…") as progress:
+            tongues.adapt_study_tongue(
+                self.workspace.study, contours, method=self.adapting.value, progress=progress
+            )
 
     @contextmanager
     def _contours(self, from_file: bool) -> Iterator[Contours | None]:
@@ -199,6 +200,10 @@ class TongueStep(Step):
         model = load_model_of(path := self.pick_file("Tongue model"), TongueModel)
         self.workspace.start(path.stem)
         tongues.use_tongue_model(self.workspace.study, model)
+
+    def _about(self) -> None:
+        if self.shown:
+            self.desk.say(self.shown.model.description or self.shown.origin)
 
     def _use_bundled(self) -> None:
         if self.workspace.project:

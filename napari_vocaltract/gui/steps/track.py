@@ -194,8 +194,8 @@ class TrackStep(Step):
         self._show_progress()
 
     def _poll(self) -> None:
-        # Not in the middle of a drag, or of an import that is waiting for an answer.
-        is_free = not (self.canvas.is_held or self.workspace.study.store.current_edit)
+        # Not in the middle of a drag, or of slow work such as an import.
+        is_free = not (self.canvas.is_held or self.controls.is_busy)
         if self.background and self.background.has_result and is_free:
             self.controls.run(partial(self._store_result, self.background))
 
@@ -210,6 +210,7 @@ class TrackStep(Step):
         finally:
             if background.finished:
                 self._stop()
+                self.workspace.changed.emit()
                 if failures := background.run.failures:
                     self.desk.say(" ".join(["Not tracked:", *failures]))
             self._show_progress()
@@ -273,8 +274,12 @@ class TrackStep(Step):
         review.mark_not_visible(study, scan, self._frames(), self.editor.current, hidden)
 
     def _swallow_palate(self) -> None:
-        build_palate(self.workspace.study, self.workspace.shown(), self._frames())
+        self._build_palate(self._frames())
+
+    def _build_palate(self, swallow: range | None) -> None:
+        with self.controls.busy("Building the palate…") as progress:
+            build_palate(self.workspace.study, self.workspace.shown(), swallow, progress=progress)
 
     def _session_palate(self) -> None:
-        build_palate(self.workspace.study, self.workspace.shown())
+        self._build_palate(None)
         self.desk.say("This palate is a lower bound, so it is dashed. Untouched parts are blank.")
