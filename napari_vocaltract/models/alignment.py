@@ -49,6 +49,9 @@ class Movements(Mapping[int, Rigid]):
     def __getitem__(self, frame: int) -> Rigid:
         return Rigid(*self.rows[self._places[frame], 1:].tolist())
 
+    def __contains__(self, frame: object) -> bool:
+        return frame in self._places
+
     def __iter__(self) -> Iterator[int]:
         return iter(self.rows[:, 0].astype(int).tolist())
 

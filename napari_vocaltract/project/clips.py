@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -67,22 +66,20 @@ def series_of(study: Study) -> list[Series]:
     """Return the aligned MRI, the corrected ultrasound, and each session that nothing relates."""
     speaker = study.store.rows("SELECT name FROM speaker WHERE id = ?", study.speaker)[0][0]
     groups: dict[int | str, list[Clip]] = {}
-    traced = [(s, [*p]) for s, p in groupby(study.traced_pictures(), key=attrgetter("scan"))]
-    has_mri = any(scan.modality == "mri" for scan, _ in traced)
+    traced = study.pictures_where()
+    has_mri = any(scan.modality == "mri" for scan in traced.scans)
     aligned = current_alignment(study) if has_mri and can_align(study) else None
-    for scan, pictures in traced:
+    heads = aligned.alignment.movements if aligned else {}
+    for scan, first, traced_frames in traced.runs:
         key: int | str = scan.session
         if aligned and scan.modality == "mri":
-            key, heads = "mri", aligned.alignment.movements
-            movements = {p.frame: heads[p.number] for p in pictures if p.number in heads}
+            frames = [f for f in np.asarray(traced_frames).tolist() if first + f in heads]
+            key, move = "mri", partial(_without_head, heads, first)
         else:
-            probe = probe_movement(study, scan)
-            key = "probe" if probe else key
-            movements = dict.fromkeys((p.frame for p in pictures), probe or Rigid())
-        read, timed = partial(_read_scan, study, scan, movements), partial(_timed, study, scan)
-        groups.setdefault(key, []).append(
-            Clip(scan.name, scan.label, [*movements], read, timed, scan)
-        )
+            frames, probe = np.asarray(traced_frames).tolist(), probe_movement(study, scan)
+            key, move = "probe" if probe else key, partial(_without_probe, probe or Rigid())
+        read, timed = partial(_read_scan, study, scan, move), partial(_timed, study, scan)
+        groups.setdefault(key, []).append(Clip(scan.name, scan.label, frames, read, timed, scan))
 
     found: list[Series] = []
     for key, clips in groups.items():
@@ -156,19 +153,26 @@ def _unseen(inferred: Mask) -> Mask:
     return inferred[:, :-1] | inferred[:, 1:]
 
 
+def _without_head(
+    movements: Mapping[int, Rigid], first: int, points: Floats, frames: Sequence[int]
+) -> Floats:
+    return np.array([movements[first + f].apply(xy) for f, xy in zip(frames, points, strict=True)])
+
+
+def _without_probe(movement: Rigid, points: Floats, _frames: Sequence[int]) -> Floats:
+    return movement.apply(points)
+
+
 def _read_scan(
     study: Study,
     scan: ScanEntry,
-    movements: Mapping[int, Rigid],
+    move: Callable[[Floats, Sequence[int]], Floats],
     structure: str,
     frames: Sequence[int],
 ) -> Iterator[Traced]:
     wanted = {structure: study.structure(structure)}
     for batch in read_batches(study.store, study.tracing_set, scan, frames, wanted):
-        points, start = scan.calibration().to_mm(batch.pixels), 0
-        for movement, run in groupby(batch.frames, key=movements.__getitem__):
-            rows = slice(start, start := start + len(list(run)))
-            points[rows] = movement.apply(points[rows])
+        points = move(scan.calibration().to_mm(batch.pixels), batch.frames)
         curves = Curves(points, batch.confidence, batch.error_mm, _unseen(batch.inferred))
         yield Traced(batch.frames, curves, not batch.tracked)
 

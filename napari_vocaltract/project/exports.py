@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from napari_vocaltract.animation.evaluation import evaluate_filter
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.coil_table import write_recording
-from napari_vocaltract.io.contours import ContourFormat, write_contours
+from napari_vocaltract.io.contours import ContourFormat, format_for, write_contours
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
 from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.products import Export
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.project import results, tongues
+from napari_vocaltract.project.aligning import MOST_AT_ONCE
 from napari_vocaltract.project.guarding import check_study_output
 from napari_vocaltract.project.palate import stored_palate, write_palate
 from napari_vocaltract.project.recordings import RecordingEntry
@@ -22,6 +23,7 @@ from napari_vocaltract.project.scenes import Scene, set_scene
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tongue_data import evaluate_tongues
+from napari_vocaltract.project.tracing_table import write_tracings
 from napari_vocaltract.wording import listed
 
 
@@ -39,6 +41,10 @@ class _Order:
     @property
     def coils(self) -> RecordingEntry:
         return self.recording or self.study.recordings.named(None)
+
+    @property
+    def is_table(self) -> bool:
+        return (self.contour_format or format_for(self.path)) == "table"
 
     def scene(self) -> Scene:
         return set_scene(self.study, self.recording or self.scan or self.coils, self.progress)
@@ -75,14 +81,24 @@ def export(
 
 
 def _tracings(order: _Order) -> list[str]:
-    return write_contours(
-        order.path, order.study.contours(order.scan, order.selection), order.contour_format
-    )
+    study = order.study
+    if order.scan or not order.is_table:
+        contours = study.contours(order.scan, order.selection, order.progress)
+        return write_contours(order.path, contours, order.contour_format)
+    pictures = study.selected(study.pictures_where(), order.selection)
+    write_tracings(order.path, study, pictures, order.progress)
+    return []
 
 
 def _aligned(order: _Order) -> list[str]:
-    notes = write_contours(order.path, results.aligned_contours(order.study), order.contour_format)
-    return results.current_alignment(order.study).notes + notes
+    study, writing = order.study, stage(order.progress, 1, 2)
+    aligned = results.current_alignment(study, stage(order.progress, 0, 2))
+    if not order.is_table:
+        contours = results.aligned_contours(study, progress=writing)
+        return aligned.notes + write_contours(order.path, contours, order.contour_format)
+    pictures = results.modelled_pictures(study).without(aligned.alignment.unaligned)
+    write_tracings(order.path, study, pictures, writing, aligned.alignment.movements)
+    return aligned.notes
 
 
 def _palate(order: _Order) -> list[str]:
@@ -100,7 +116,7 @@ def _coils(order: _Order) -> list[str]:
 
 
 def _model(order: _Order) -> list[str]:
-    save_model(order.path, (fitted := results.current_model(order.study)).model)
+    save_model(order.path, (fitted := results.current_model(order.study, order.progress)).model)
     return fitted.notes
 
 
@@ -133,8 +149,9 @@ def _still(order: _Order) -> list[str]:
 def _alignment_figure(order: _Order) -> list[str]:
     from napari_vocaltract.io.figures import alignment_figure, save_figure
 
-    aligned = results.current_alignment(order.study)
-    before = results.contours_in_millimetres(order.study).millimetres
+    aligned = results.current_alignment(order.study, order.progress)
+    shown = results.modelled_pictures(order.study).some(MOST_AT_ONCE)
+    before = results.contours_in_millimetres(order.study, shown).millimetres
     after = aligned.alignment.apply(before)
     save_figure(order.path, alignment_figure(before, after, aligned.residuals))
     return aligned.notes
@@ -143,14 +160,17 @@ def _alignment_figure(order: _Order) -> list[str]:
 def _model_figure(order: _Order) -> list[str]:
     from napari_vocaltract.io.figures import model_figure, save_figure
 
-    save_figure(order.path, model_figure((fitted := results.current_model(order.study)).model))
+    save_figure(
+        order.path,
+        model_figure((fitted := results.current_model(order.study, order.progress)).model),
+    )
     return fitted.notes
 
 
 def _placement_figure(order: _Order) -> list[str]:
     from napari_vocaltract.io.figures import placement_figure, save_figure
 
-    fitted = results.current_model(order.study)
+    fitted = results.current_model(order.study, order.progress)
     placement = results.placement(order.study, order.coils, fitted)
     placed = order.study.recordings.open(order.coils).named_for(fitted.model.labelled_points)
     save_figure(order.path, placement_figure(fitted.model, placed.moved(placement)))
@@ -162,7 +182,7 @@ def _filter_report(order: _Order) -> list[str]:
     from napari_vocaltract.io.filter_figure import filter_figure
 
     check_figure_name(order.path)
-    study, fitted = order.study, results.current_model(order.study)
+    study, fitted = order.study, results.current_model(order.study, order.progress)
     placement = results.placement(study, order.coils, fitted)
     with blaming(order.coils.path):
         recording = study.recordings.open_whole(order.coils)

@@ -85,7 +85,7 @@ def study_frames(
         if animated:
             return animated_frames(ultrasound.animate_scan(study, entry, progress))
         entry.calibration()  # Says so if the scale or the facing is not known.
-        contours = study.contours(entry)
+        contours = study.contours(entry, progress=progress)
         has_own = any("hard_palate" in shape for shape in contours.millimetres.values())
         if has_own or not (palate := palate_of(study, entry)):
             return contour_frames(contours)

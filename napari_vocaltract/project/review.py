@@ -13,11 +13,17 @@ from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.study_tracking import like_scans
+from napari_vocaltract.project.tally import integers_in
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.project.tracking import MOST_COMPARED
 from napari_vocaltract.tracing.track import suggest_frames
 
 _NEIGHBOURS = 3
+_STEPS_A_MM = 10**12
+_SPAN = "FROM tracing WHERE view = ? AND tracing_set = ? AND frame >= ? AND frame < ?"
+_ERRORS = f"""SELECT group_concat(frame), group_concat(CAST(error_mm * {_STEPS_A_MM} AS INTEGER))
+    {_SPAN} AND error_mm IS NOT NULL"""
+_MARKED = f"SELECT frame, state {_SPAN} AND (origin != 'tracked' OR state != 'traced')"
 
 
 @dataclass(frozen=True)
@@ -65,18 +71,16 @@ class Quality:
 
     def update(self, pictures: range) -> None:
         """Read these pictures afresh from the project."""
-        query = """SELECT frame, MAX(error_mm), MAX(state = 'traced' AND origin != 'tracked'),
-            MAX(state IN ('not visible', 'rejected')), MAX(state = 'draft') FROM tracing
-            WHERE view = ? AND tracing_set = ? AND frame >= ? AND frame < ? GROUP BY frame"""
         span = slice(pictures.start, pictures.stop)
         self.error_mm[span], self.by_hand[span], self.hidden[span] = np.nan, False, False
         self.half_drawn[span] = False
         for first, scan in enumerate(self.reel.scans):
-            limits = (pictures.start - first, pictures.stop - first)
-            if rows := self.study.store.rows(query, scan.view, self.study.tracing_set, *limits):
-                frames, *values = np.array(list(map(tuple, rows)), float).T
-                at = first + frames.astype(int)
-                self.error_mm[at], self.by_hand[at], self.hidden[at], self.half_drawn[at] = values
+            key = scan.view, self.study.tracing_set, pictures.start - first, pictures.stop - first
+            frames, errors = map(integers_in, self.study.store.rows(_ERRORS, *key)[0])
+            np.fmax.at(self.error_mm, first + frames, errors / _STEPS_A_MM)
+            for frame, state in self.study.store.rows(_MARKED, *key):
+                marks = {"traced": self.by_hand, "draft": self.half_drawn}.get(state, self.hidden)
+                marks[first + frame] = True
 
     def most_doubtful(self, count: int = 1, seen: Collection[int] = ()) -> list[int]:
         """Return the tracked or half-drawn pictures that most need a look.

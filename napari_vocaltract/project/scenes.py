@@ -52,7 +52,9 @@ def set_scene(
     """Drive the study's model. Without `refit`, one that is out of date is used as it is."""
     if isinstance(driver, ScanEntry):
         return _ultrasound_scene(study, driver, progress, refit)
-    fitted = (None if refit else results.stored_model(study)) or results.current_model(study)
+    fitted = (None if refit else results.stored_model(study)) or results.current_model(
+        study, progress
+    )
     guess = results.automatic_placement(study, driver, fitted)
     placement = results.stored_placement(study, driver, fitted) or guess
     animation = results.animate_study(study, driver, fitted, progress, placement)

@@ -13,6 +13,7 @@ import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, standard_name, structure_for
 from napari_vocaltract.errors import FileError, VocalTractError
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.batches import read_batches
@@ -29,9 +30,6 @@ from napari_vocaltract.wording import new_name
 Entry = ScanEntry | RecordingEntry
 
 _FRAMES_A_READ = 500
-_TRACED = """FROM session JOIN recording ON recording.session = session.id
-    JOIN view ON view.recording = recording.id JOIN tracing ON tracing.view = view.id
-    WHERE speaker = ? AND tracing_set = ? AND state = 'traced'"""
 
 
 class Study:
@@ -144,7 +142,10 @@ class Study:
 
     def revise(self, scan: ScanEntry) -> None:
         """Record that a scan's tracings change. Ultrasound does not outdate what MRI has made."""
-        query = f"SELECT 1 {_TRACED} AND modality = 'mri' LIMIT 1"
+        query = """SELECT 1 FROM session JOIN recording ON recording.session = session.id
+            JOIN view ON view.recording = recording.id WHERE speaker = ? AND modality = 'mri'
+            AND EXISTS (SELECT 1 FROM tracing
+                WHERE view = view.id AND tracing_set = ? AND state = 'traced') LIMIT 1"""
         if scan.modality == "mri" or not self.store.rows(query, self.speaker, self.tracing_set):
             self.store.revise(self.speaker, self.tracing_set)
 
@@ -156,8 +157,9 @@ class Study:
         return [row[0] for row in self.store.rows(query, view, self.tracing_set)]
 
     def is_traced(self, scan: ScanEntry) -> bool:
-        query = f"SELECT 1 {_TRACED} AND recording.id = ? LIMIT 1"
-        return bool(self.store.rows(query, self.speaker, self.tracing_set, scan.id))
+        query = """SELECT 1 FROM view CROSS JOIN tracing ON tracing.view = view.id
+            WHERE recording = ? AND tracing_set = ? AND state = 'traced' LIMIT 1"""
+        return bool(self.store.rows(query, scan.id, self.tracing_set))
 
     def has_traced_pictures(self, count: int, structure: str | None = None) -> bool:
         query = """SELECT DISTINCT frame FROM tracing WHERE view = ? AND tracing_set = ?
@@ -238,31 +240,40 @@ class Study:
         return self.pictures_where(lambda scan: session in (None, scan.session), by_hand).some(most)
 
     def _tracing_count(self, scan: ScanEntry) -> int:
-        query = f"SELECT COUNT(*) {_TRACED} AND view.id = ?"
-        return self.store.rows(query, self.speaker, self.tracing_set, scan.view)[0][0]
+        query = """SELECT COUNT(*) FROM tracing
+            WHERE view = ? AND tracing_set = ? AND state = 'traced'"""
+        return self.store.rows(query, scan.view, self.tracing_set)[0][0]
 
     def times_of(self, pictures: Iterable[TracedPicture]) -> dict[int, float]:
         """Return the times of pictures from films. A film that is missing gives none."""
         times: dict[int, float] = {}
         for scan, group in groupby(pictures, key=lambda picture: picture.scan):
-            with suppress(FileError):
-                if scan.frames > 1 and (known := self.scans.times(scan)) is not None:
-                    times |= {picture.number: float(known[picture.frame]) for picture in group}
+            if (known := self.times_if_known(scan)) is not None:
+                times |= {picture.number: float(known[picture.frame]) for picture in group}
         return times
 
+    def times_if_known(self, scan: ScanEntry) -> Floats | None:
+        with suppress(FileError):
+            return self.scans.times(scan) if scan.frames > 1 else None
+        return None
+
     def contours(
-        self, scan: ScanEntry | None = None, selection: Selection = EVERYTHING
+        self,
+        scan: ScanEntry | None = None,
+        selection: Selection = EVERYTHING,
+        progress: Progress = unreported,
     ) -> Contours:
         """Return all that is traced, running the usual way. Millimetres need every scan's scale.
 
         With a `scan`, return only its tracings, under its own frame numbers.
         """
         if scan is None:
-            return self.contours_of(self.selected(self.pictures_where(), selection)[:])
+            return self.contours_of(self.selected(self.pictures_where(), selection)[:], progress)
         pictures = Pictures([(scan, 0, self.traced_frames(scan.view))])
         names = self.scans.open(scan).frame_names or ()
         return replace(
-            self.contours_of(self.selected(pictures, selection)[:]), pictures=dict(enumerate(names))
+            self.contours_of(self.selected(pictures, selection)[:], progress),
+            pictures=dict(enumerate(names)),
         )
 
     def chosen_frames(self, scan: ScanEntry, selection: Selection) -> list[int]:

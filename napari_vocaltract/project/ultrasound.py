@@ -121,7 +121,8 @@ def animate_scan(
         scan.calibration()
         if (times := study.scans.times(scan)) is None:
             raise VocalTractError("has no frame times, so it cannot be animated")
-        contours = replace(study.contours(scan), times=dict(enumerate(times.tolist())))
+        contours = study.contours(scan, progress=progress)
+        contours = replace(contours, times=dict(enumerate(times.tolist())))
         model = model or ultrasound_model(study, scan)
         placement = placement or scan_placement(study, scan, model)
         return animate_contours(model, contours, placement, progress=progress)
