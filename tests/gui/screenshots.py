@@ -5,6 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import napari
+import numpy as np
+from PIL import Image
 
 import napari_vocaltract as vt
 from napari_vocaltract.gui.plugin import open_panel
@@ -14,12 +16,41 @@ from tests.gui.user import User
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
 
+def film_overview(user, panel):
+    """Trace a tongue, and then play the animation."""
+    frames, durations = [], []
+
+    def take(milliseconds):
+        user.screenshot(scratch := IMAGES / "frame.png")
+        frames.append(Image.open(scratch).convert("RGB").resize((910, 512), Image.LANCZOS))
+        durations.append(milliseconds)
+        scratch.unlink()
+
+    for click in [(58, 174), (51, 163), (62, 154), (74, 153), (88, 153), (97, 165), (90, 189)]:
+        user.click(click)
+        take(250)
+    user.key("Return")
+    take(1200)
+    user.tab(panel.animate)
+    for sample in range(40, 400, 10):
+        panel.timeline.slider.setValue(sample)
+        take(80)
+    colours = Image.fromarray(np.vstack([frames[7], frames[-1]])).quantize(128)
+    first, *rest = (each.quantize(palette=colours, dither=Image.Dither.NONE) for each in frames)
+    first.save(
+        IMAGES / "overview.gif", save_all=True, append_images=rest, duration=durations, loop=0
+    )
+    user.tab(panel.trace)
+    user.key("Delete")
+
+
 def main():
     IMAGES.mkdir(exist_ok=True)
     viewer = napari.Viewer()
     panel = open_panel(viewer)
     user = User(viewer, panel)
     panel.open([library_sample()])
+    film_overview(user, panel)
     user.key("S")
     user.key("A")
     tongue = panel.trace.editor.tracings["tongue"].points
