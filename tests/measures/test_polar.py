@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_vocaltract.geometry.curves import distances_to_curve
-from napari_vocaltract.measures.averaging import mean_contour
+from napari_vocaltract.measures.averaging import mean_contour, token_means
 from napari_vocaltract.measures.polar import Curves, along_curves, on_fan, to_polar
 
 
@@ -67,7 +67,7 @@ def test_inferred_and_uncertain_stretches_are_empty_and_counted_apart():
 def test_each_token_counts_once_in_a_mean_and_rarely_seen_places_are_left_out():
     contours = np.array([arc(48)] * 9 + [arc(52)])
     contours[:9, 0] = np.nan
-    mean = mean_contour(contours, np.array([7] * 9 + [3]))
+    mean = mean_contour([token_means(contours, np.array([7] * 9 + [3]))])
     assert mean.tokens == 2
     assert to_polar(mean.points[1:])[1] == pytest.approx(50)
     assert mean.spread[1:] == pytest.approx(np.std([48, 52], ddof=1), abs=0.01)
