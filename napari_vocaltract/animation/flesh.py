@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from napari_vocaltract.anatomy import STRUCTURES
 from napari_vocaltract.animation.recording import Recording
@@ -156,7 +156,7 @@ def _flesh(shapes: Shapes, surface: _Surface) -> Flesh | None:
         curves = curves[:, ::-1]
     lengths = np.linalg.norm(np.diff(curves, axis=1), axis=2).sum(axis=1)
     # A blurred extreme does not leap about on a blunt tip.
-    nearness = softmax(curves @ surface.landmark / _LANDMARK_BLUR_MM, axis=1)
+    nearness = scipy.special.softmax(curves @ surface.landmark / _LANDMARK_BLUR_MM, axis=1)
     landmarks = nearness @ np.linspace(0, 1, _POINTS) * lengths
     return Flesh(curves, present, surface.air, lengths, landmarks, surface.usual_mm)
 

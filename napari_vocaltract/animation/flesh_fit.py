@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
-from scipy.special import softmax
+import scipy
 
 from napari_vocaltract.animation.flesh import Carrier, Flesh, Sites
 from napari_vocaltract.animation.registration import check_size, first_placement
@@ -114,7 +113,7 @@ class FleshFit:
             return np.concatenate([*parts, self._roof.misfits(placed) if movable else []])
 
         start = np.zeros(len(numbers) + 3 * movable)
-        return unpacked(least_squares(misfits, start, ftol=1e-4, max_nfev=15).x)
+        return unpacked(scipy.optimize.least_squares(misfits, start, ftol=1e-4, max_nfev=15).x)
 
     def _flesh_sites(self, numbers: Floats, slips: Floats | None = None) -> Sites:
         slips = np.zeros(self.known.shape) if slips is None else slips
@@ -153,7 +152,7 @@ class FleshFit:
             apart = samples - coils.ravel()
             squares = (apart @ np.linalg.inv(covariance[scan]) * apart).sum(axis=1)
             power = (_LIKENESS_TAILS + len(spread)) / 2
-            likeness = softmax(-power * np.log1p(squares / _LIKENESS_TAILS))
+            likeness = scipy.special.softmax(-power * np.log1p(squares / _LIKENESS_TAILS))
             covariance[scan] += np.cov(samples.T, bias=True, aweights=likeness)
             if not self.matched[scan]:
                 targets[scan] = np.tensordot(likeness, self._speech.samples, axes=1)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import cholesky_banded
-from scipy.linalg.blas import dtbsv
+import scipy
 
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
@@ -165,14 +164,18 @@ class _Block:
         bands[:-1, :, size] = (-factors[1:] / added[1:])[:, None]
         evidence = (np.where(missing, 0, channels) * precisions) @ observation
         evidence[0] += factors[0] * first @ state
-        self._factor = cholesky_banded(
+        self._factor = scipy.linalg.cholesky_banded(
             bands.reshape(-1, size + 1).T, overwrite_ab=True, lower=True, check_finite=False
         )
-        self._forward = dtbsv(size, self._factor, evidence.ravel(), lower=1).reshape(-1, size)
+        self._forward = scipy.linalg.blas.dtbsv(
+            size, self._factor, evidence.ravel(), lower=1
+        ).reshape(-1, size)
 
     def smoothed(self) -> Floats:
         size = self._forward.shape[1]
-        solved: Floats = dtbsv(size, self._factor, self._forward.ravel(), lower=1, trans=1)
+        solved: Floats = scipy.linalg.blas.dtbsv(
+            size, self._factor, self._forward.ravel(), lower=1, trans=1
+        )
         return solved.reshape(-1, size)
 
     def filtered(self, samples: slice) -> tuple[Floats, Floats]:

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
+import scipy
 
 from napari_vocaltract.anatomy import structure_for
 from napari_vocaltract.animation.recording import Recording
@@ -83,8 +81,8 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
         return postures(placement(step)) + np.square(roof.misfits(placement(step))).sum() / 2
 
     # The palate trace has many near fits, so it refines what the postures find.
-    rough = minimize(lambda step: postures(placement(step)), np.zeros(3)).x
-    return placement(minimize(cost, rough, options={"gtol": 1e-3}).x)
+    rough = scipy.optimize.minimize(lambda step: postures(placement(step)), np.zeros(3)).x
+    return placement(scipy.optimize.minimize(cost, rough, options={"gtol": 1e-3}).x)
 
 
 def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]:
@@ -110,8 +108,8 @@ def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]
         samples = placement.apply(speech.samples).reshape(-1, len(mean)) - mean
         total = surprise(np.square(samples @ broad).sum(axis=1)).mean()
         if scans is not None:
-            pairs = surprise(cdist(scans, samples @ narrow, "sqeuclidean"))
-            total -= logsumexp(-pairs, axis=1).mean()
+            pairs = surprise(scipy.spatial.distance.cdist(scans, samples @ narrow, "sqeuclidean"))
+            total -= scipy.special.logsumexp(-pairs, axis=1).mean()
         gaps = (placement.apply(spoken) - held).reshape(-1, len(mean)) @ narrow
         total += surprise(np.square(gaps).sum(axis=1)).sum() / max(len(gaps), _ENOUGH_PHONES)
         return float(total)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import binary_opening, gaussian_filter1d
-from scipy.spatial import ConvexHull
+import scipy
 
 from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.splines import Splines
@@ -50,18 +49,20 @@ def upper_envelope(
     places = top[:, None] * directions
     # Steep ends are the root and the underside of the tip, which face no roof.
     along = np.gradient(places, axis=0)
-    level = binary_opening(
+    level = scipy.ndimage.binary_opening(
         along[:, 0] > _LEAST_RUN * np.abs(along[:, 1]), np.ones(_SHORTEST_STRETCH)
     )
     kept &= np.logical_or.accumulate(level) & np.logical_or.accumulate(level[::-1])[::-1]
     if not pressed and kept.sum() > 2:
-        sides = ConvexHull([(0, 0), *places[kept]]).equations
+        sides = scipy.spatial.ConvexHull([(0, 0), *places[kept]]).equations
         roof = sides[sides[:, 2] < -1e-6]
         kept &= (places @ roof[:, :2].T + roof[:, 2]).max(axis=1) > -_TROUGH_MM
-    kept = binary_opening(kept, np.ones(_SHORTEST_STRETCH))
+    kept = scipy.ndimage.binary_opening(kept, np.ones(_SHORTEST_STRETCH))
     if not kept.any():
         return np.zeros((0, 2))
-    sums, weights = (gaussian_filter1d(kept * v, 1, mode="constant") for v in (top, 1.0))
+    sums, weights = (
+        scipy.ndimage.gaussian_filter1d(kept * v, 1, mode="constant") for v in (top, 1.0)
+    )
     radii = np.where(kept, sums / np.maximum(weights, 1e-9), np.nan)
     first, last = np.flatnonzero(kept)[[0, -1]]
     return (origin + radii[:, None] * directions)[first : last + 1][::-1]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import map_coordinates
+import scipy
 
 from napari_vocaltract.geometry.plane import Plane, Vector
 from napari_vocaltract.geometry.types import Floats, Mask, Picture
@@ -141,7 +141,9 @@ class Slicer:
         for offset in self._layers():
             indices = self._indices(offset)
             inside = self._grid.holds(indices, 0.5)
-            total += inside * map_coordinates(voxels, indices, np.float32, 1, "nearest")
+            total += inside * scipy.ndimage.map_coordinates(
+                voxels, indices, np.float32, 1, "nearest"
+            )
             count += inside
         return total / np.maximum(count, 1)
 

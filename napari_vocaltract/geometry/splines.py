@@ -7,12 +7,17 @@ study has thousands. Laid end to end, they are one banded system.
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg import solve_banded
 
 from napari_vocaltract.geometry.types import Floats
 
 SAME_POINT = 1e-9
+
+
+def _chords(points: Floats) -> Floats:
+    x, y = np.diff(points)
+    return np.sqrt(x * x + y * y)
 
 
 class Splines:
@@ -20,25 +25,30 @@ class Splines:
 
     def __init__(self, curves: Sequence[Floats]) -> None:
         # An extra last point gives even a one-point curve a span to lie in.
-        points = np.concatenate([*curves, curves[-1][-1:]], dtype=float)
+        # A row for x and one for y, because NumPy is slow along a short last axis.
+        points = np.concatenate([*curves, curves[-1][-1:]], dtype=float).T.copy()
         owner = np.repeat(np.arange(len(curves) + 1), [*map(len, curves), 1])
-        steps = np.hypot(*np.diff(points, axis=0).T)
-        kept = np.append(True, (steps > SAME_POINT) | (np.diff(owner) > 0))
-        self._points, owner = points[kept], owner[kept]
-        inside = np.diff(owner) == 0
-        self._steps = np.where(inside, np.hypot(*np.diff(self._points, axis=0).T), 1.0)
-        self._knots = np.append(0, self._steps.cumsum())
+        kept = np.append(True, (_chords(points) > SAME_POINT) | (np.diff(owner) > 0))
+        points, inside = points.compress(kept, axis=1), np.diff(owner[kept]) == 0
+        steps = np.where(inside, _chords(points), 1.0)
+        self._knots = np.append(0, steps.cumsum())
         self._last = np.flatnonzero(~inside)
         self._first = np.append(0, self._last[:-1] + 1)
 
         free = inside[:-1] & inside[1:]  # Every end has no bend.
-        before, after = self._steps[:-1] * free, self._steps[1:] * free
-        bands, turns = np.zeros((3, len(owner))), np.zeros((len(owner), 2))
+        before, after = steps[:-1] * free, steps[1:] * free
+        bands, turns = np.zeros((3, len(self._knots))), np.zeros(points.shape)
         bands[0, 2:], bands[1], bands[2, :-2] = after, 1, before
         bands[1, 1:-1] = 2 * (before + after) + ~free
-        slopes = np.diff(self._points, axis=0) / self._steps[:, None]
-        turns[1:-1] = 6 * np.diff(slopes, axis=0) * free[:, None]
-        self._bends = solve_banded((1, 1), bands, turns, check_finite=False)
+        slopes = np.diff(points) / steps
+        turns[:, 1:-1] = 6 * np.diff(slopes) * free
+        bends = scipy.linalg.solve_banded((1, 1), bands, turns.T, check_finite=False).T
+        self._powers = (
+            np.diff(bends) / (6 * steps),
+            bends / 2,
+            slopes - steps * (2 * bends[:, :-1] + bends[:, 1:]) / 6,
+            points,
+        )
 
     @property
     def lengths(self) -> Floats:
@@ -50,13 +60,16 @@ class Splines:
         first, last = self._first[:, None], self._last[:, None]
         places = self._knots[first] + positions * (last > first)
         span: NDArray[np.intp] = np.searchsorted(self._knots, places, side="right") - 1
-        span = np.clip(span, first, np.maximum(last - 1, first))
-        step = self._steps[span, None]
-        after = (places - self._knots[span])[..., None] / step
-        before = 1 - after
-        bulge = (1 + before) * self._bends[span] + (1 + after) * self._bends[span + 1]
-        chord = before * self._points[span] + after * self._points[span + 1]
-        return chord - bulge * (before * after * step**2 / 6)
+        np.clip(span, first, np.maximum(last - 1, first), out=span)
+        places -= self._knots.take(span)
+        found = np.empty((*span.shape, 2))
+        for axis, (highest, *lower) in enumerate(zip(*self._powers, strict=True)):
+            value = highest.take(span)
+            for power in lower:
+                value *= places
+                value += power.take(span)
+            found[..., axis] = value
+        return found
 
     def polylines(self, count: int) -> Floats:
         """Return (curves, count, 2), roughly evenly spaced."""

@@ -1,8 +1,7 @@
 """The midsagittal plane, found as the plane in which a head is its own mirror image."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
-from scipy.optimize import minimize
+import scipy
 
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.slicing import (
@@ -83,7 +82,7 @@ class _Mirror:
         """
         places = places_on(plane, self._rows, self._columns)
         indices = self._grid.indices(places + self._depths[:, None, None] * plane.normal)
-        levels = map_coordinates(self._voxels, indices, order=1, mode="nearest")
+        levels = scipy.ndimage.map_coordinates(self._voxels, indices, order=1, mode="nearest")
         right, left = np.split(levels[1:] - levels[0], 2)
         paired = np.logical_and(*np.split(self._grid.holds(indices, 0.25)[1:], 2))
         contrast = (right**2 + left**2)[paired].sum()
@@ -106,7 +105,7 @@ class _Mirror:
         offset = (centre_of(start) - centre_of(self._middle)) @ start.normal
         stride = 2 * self._grid.voxel_mm[self._grid.slice_axis]
         simplex = stride * np.vstack([np.zeros(3), np.eye(3)])
-        found = minimize(
+        found = scipy.optimize.minimize(
             lambda millimetres: self.asymmetry(moved(millimetres)),
             simplex[0],
             method="Nelder-Mead",
@@ -139,4 +138,4 @@ def _coarse(voxels: Picture, grid: Grid) -> tuple[Picture, Grid]:
     # The root keeps bright fat beside a coil from outweighing the anatomy.
     levels = np.sqrt(np.clip((voxels - low) / (high - low or 1), 0, 1))
     blur = np.where(np.arange(3) == grid.slice_axis, 0, 0.7)
-    return gaussian_filter(levels, blur), Grid(affine, levels.shape)
+    return scipy.ndimage.gaussian_filter(levels, blur), Grid(affine, levels.shape)

@@ -1,6 +1,8 @@
 """The mean of many contours, in which each token counts once however long it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,14 +23,27 @@ class MeanContour:
     tokens: int
 
 
-def mean_contour(contours: Floats, tokens: NDArray[np.intp]) -> MeanContour:
+class TokenMeans(NamedTuple):
+    """A row for each token, in the order of their numbers."""
+
+    points: Floats
+    seen: Floats
+    """The share of the token's frames in which each place is known."""
+
+
+def token_means(contours: Floats, tokens: NDArray[np.intp]) -> TokenMeans:
     """Average (frames, places, 2), which has NaN for unknown places, given each frame's token."""
-    means = _group_means(contours, tokens)
-    seen = _group_means(np.isfinite(contours[..., 0]).astype(float), tokens).mean(axis=0)
+    seen = np.isfinite(contours[..., 0]).astype(float)
+    return TokenMeans(_group_means(contours, tokens), _group_means(seen, tokens))
+
+
+def mean_contour(tokens: Sequence[TokenMeans]) -> MeanContour:
+    means, seen = map(np.concatenate, zip(*tokens, strict=True))
+    seen = seen.mean(axis=0)
     counts = np.isfinite(means[..., 0]).sum(axis=0)
     # Only the higher tongues reach the outer fan lines, and their mean would make a hook.
     kept = seen > _LEAST_SEEN * seen.max()
-    points, spread = np.full(contours.shape[1:], np.nan), np.full(len(kept), np.nan)
+    points, spread = np.full(means.shape[1:], np.nan), np.full(len(kept), np.nan)
     if kept.sum() > 1:
         points[kept] = np.nanmean(means[:, kept], axis=0)
         across = ((means[:, kept] - points[kept]) * normals(points[kept])).sum(axis=2)

@@ -1,7 +1,7 @@
 """How complex a tongue's shape is. Both indices take 100 evenly spaced points, as published."""
 
 import numpy as np
-from scipy.fft import dct, idct
+import scipy
 
 from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats
@@ -26,7 +26,9 @@ def _low_passed(values: Floats) -> Floats:
     """A Butterworth filter run both ways over mirrored ends only scales the cosine transform."""
     frequencies = np.arange(values.shape[1]) / values.shape[1]
     ratios = np.tan(np.pi / 2 * frequencies) / np.tan(np.pi / 2 * _CUTOFF_OF_NYQUIST)
-    return idct(dct(values) / (1 + ratios ** (2 * _FILTER_ORDER)).astype(values.dtype))
+    return scipy.fft.idct(
+        scipy.fft.dct(values) / (1 + ratios ** (2 * _FILTER_ORDER)).astype(values.dtype)
+    )
 
 
 def _bends(curvature_by_length: Floats) -> Floats:

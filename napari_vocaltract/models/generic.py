@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from napari_vocaltract.geometry.curves import arc_lengths, normals
 from napari_vocaltract.geometry.types import Floats
@@ -77,4 +77,6 @@ def _generic(
 
 
 def _nearness(first: Floats, second: Floats, reach: float) -> Floats:
-    return np.asarray(np.exp(-cdist(first, second, "sqeuclidean") / (2 * reach**2)))
+    return np.asarray(
+        np.exp(-scipy.spatial.distance.cdist(first, second, "sqeuclidean") / (2 * reach**2))
+    )

@@ -4,7 +4,7 @@ from napari_vocaltract.animation.correspondences import propose_coil_points
 from napari_vocaltract.animation.phones import phone_scatter
 from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.geometry.types import Shape
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, reporting, stage, unreported
 from napari_vocaltract.project import results
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.store import Site
@@ -33,9 +33,9 @@ def propose_study_points(
     recordings = study.recordings.of_session(entry)
     coils = {name for recording in recordings for name in recording.coils}
     with study.store.editing("Propose coil points"):
-        movements = results.current_alignment(study).alignment.movements
+        movements = results.current_alignment(study, stage(progress, 0, 4)).alignment.movements
         pictures = {p.number: p for p in results.modelled_pictures(study) if p.number in movements}
-        shapes = results.aligned_contours(study).millimetres
+        shapes = results.aligned_contours(study, progress=stage(progress, 1, 4)).millimetres
         kept = {
             number: {
                 name
@@ -62,8 +62,7 @@ def propose_study_points(
                 contour = _CONTOURS.get(usual_role(name))
                 study.add_structure(name, "point", contour=contour)
         count, confidence = 0, confidence_of(_EXPECTED_ERROR_MM)
-        for done, (number, points) in enumerate(proposal.points.items()):
-            progress(done, len(proposal.points))
+        for number, points in reporting(proposal.points.items(), stage(progress, 2, 4)):
             picture = pictures[number]
             pixels = picture.scan.calibration().shape_to_pixels(
                 movements[number].inverse().move(points)
@@ -75,7 +74,7 @@ def propose_study_points(
             }
             study.set_tracings(picture.site, new)
             count += len(new)
-        results.fit_study(study)
+        results.fit_study(study, progress=stage(progress, 3, 4))
     stayed = counted(sum(map(len, kept.values())), "point")
     return [f"Proposed {counted(count, 'point')}, and kept {stayed}.", *proposal.notes()]
 
@@ -94,14 +93,15 @@ class PhoneScatter:
         self._recordings = study.recordings.of_session(entry)
         self._placement = results.placement(study, entry, model)
         self._movements = results.current_alignment(study).alignment.movements
-        self._pictures = {p.site: p for p in results.modelled_pictures(study)}
-        self._phones = results.phones_of(study, self._pictures.values())
+        self._study, self._pictures = study, results.modelled_pictures(study)
 
     def on(self, site: Site) -> Shape:
         """Return each coil's positions in a picture's pixels, if its phone was recorded."""
-        picture = self._pictures.get(site)
-        if picture is None or picture.number not in self._movements.keys() & self._phones.keys():
+        picture = self._pictures.at_site(site)
+        if picture is None or picture.number not in self._movements:
+            return {}
+        if (phone := results.phones_of(self._study, [picture]).get(picture.number)) is None:
             return {}
         to_scan = self._placement.then(self._movements[picture.number].inverse())
-        scatter = phone_scatter(self._recordings, self._phones[picture.number])
+        scatter = phone_scatter(self._recordings, phone)
         return picture.scan.calibration().shape_to_pixels(to_scan.move(scatter))

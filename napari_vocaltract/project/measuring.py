@@ -16,7 +16,7 @@ from napari_vocaltract.measures.constrictions import Surface, openings, tongue_n
 from napari_vocaltract.measures.gestures import Gesture, find_gestures, joined, usual_step, velocity
 from napari_vocaltract.measures.tract import Tract
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project import results, ultrasound
+from napari_vocaltract.project import results
 from napari_vocaltract.project.measured_frames import (
     Frames,
     animated_frames,
@@ -83,7 +83,9 @@ def study_frames(
 ) -> Frames:
     if isinstance(entry, ScanEntry):
         if animated:
-            return animated_frames(ultrasound.animate_scan(study, entry, progress))
+            from napari_vocaltract.project.ultrasound import animate_scan  # It loads OpenCV.
+
+            return animated_frames(animate_scan(study, entry, progress))
         entry.calibration()  # Says so if the scale or the facing is not known.
         contours = study.contours(entry, progress=progress)
         has_own = any("hard_palate" in shape for shape in contours.millimetres.values())

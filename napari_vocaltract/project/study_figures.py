@@ -12,7 +12,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.measures.averaging import MeanContour, mean_contour
+from napari_vocaltract.measures.averaging import MeanContour, TokenMeans, mean_contour, token_means
 from napari_vocaltract.measures.polar import to_polar
 from napari_vocaltract.models.alignment import PALATE
 from napari_vocaltract.progress import Progress, reporting, stage, unreported
@@ -157,23 +157,21 @@ def _span(name: str, times: Floats, tokens: Sequence[Token], selection: Selectio
 
 
 def _means(grid: Grid, selection: Selection, progress: Progress) -> dict[str, MeanContour]:
-    tables, contours, first_token = [], [], 0
-    for done, clip in enumerate(grid.series.clips):
-        rows, tokens = frame_rows(clip, selection)
-        for block, samples in grid.blocks(clip, rows.drop_nulls("token")):
-            progress(done, len(grid.series.clips))
-            tables.append(
-                block.select(pl.col("label").fill_null(""), pl.col("token") + first_token)
-            )
+    """Only one scan's frames are held at a time."""
+    found: dict[str, list[TokenMeans]] = {}
+    for index, clip in enumerate(grid.series.clips):
+        rows, tables, contours = frame_rows(clip, selection)[0].drop_nulls("token"), [], []
+        report = stage(progress, index, len(grid.series.clips))
+        for block, samples in grid.blocks(clip, rows):
+            report(sum(map(len, tables)), len(rows))
+            tables.append(block.select(pl.col("label").fill_null(""), "token"))
             contours.append(samples.points)
-        first_token += tokens
-    if not tables:
-        return {}
-    points, groups = np.concatenate(contours), pl.concat(tables).with_row_index().group_by("label")
-    return {
-        str(label): mean_contour(points[rows["index"].to_numpy()], rows["token"].to_numpy())
-        for (label,), rows in groups
-    }
+        if tables:
+            points = np.concatenate(contours)
+            for (label,), own in pl.concat(tables).with_row_index().group_by("label"):
+                means = token_means(points[own["index"].to_numpy()], own["token"].to_numpy())
+                found.setdefault(str(label), []).append(means)
+    return {label: mean_contour(tokens) for label, tokens in found.items()}
 
 
 def _palate(study: Study, series: Series) -> tuple[Floats | None, bool]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, replace
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -28,6 +28,7 @@ from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.tracing.confidence import error_of
 
+_SESSIONS_KEPT = 4
 GENERIC_NOTE = "This is a generic tract fitted to the speaker, and not their own anatomy."
 
 
@@ -83,7 +84,7 @@ def ultrasound_model(study: Study, scan: ScanEntry, refit: bool = True) -> Shape
     if has_mri and (fitted := current_model(study) if refit else stored_model(study)):
         return fitted.model
     with blaming(scan.path):
-        return generic_tract(*session_sample(study, scan))
+        return _generic_tract_of(_Sample(*session_sample(study, scan)))
 
 
 def stored_scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid | None:
@@ -126,6 +127,28 @@ def animate_scan(
         model = model or ultrasound_model(study, scan)
         placement = placement or scan_placement(study, scan, model)
         return animate_contours(model, contours, placement, progress=progress)
+
+
+class _Sample:
+    """A session's tongues and palate, equal to another with the same numbers in it."""
+
+    def __init__(self, contours: Contours, palate: Floats | None) -> None:
+        self.contours, self.palate = contours, palate
+        parts = contours.millimetres, contours.errors, contours.inferred
+        curves = [each for part in parts for shape in part.values() for each in shape.items()]
+        curves += [] if palate is None else [(PALATE, palate)]
+        self._key = tuple((name, values.tobytes()) for name, values in curves)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Sample) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
+@lru_cache(_SESSIONS_KEPT)
+def _generic_tract_of(sample: _Sample) -> ShapeModel:
+    return generic_tract(sample.contours, sample.palate)
 
 
 @cache

@@ -5,8 +5,8 @@ Joining, smoothing and shifting are all linear, so a whole drawing moves by one 
 """
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
 
 from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.splines import SAME_POINT
@@ -31,7 +31,9 @@ def splined(thread: Thread, mean: Floats) -> Thread:
     """Return the spline through a thread, in even steps on the mean shape."""
     knots = arc_lengths(places(thread, mean)) + SAME_POINT * np.arange(len(thread))
     count = min(int(knots[-1] / STEP_MM) + 2, _MOST_PLACES)
-    return CubicSpline(knots, thread, bc_type="natural")(np.linspace(0, knots[-1], count))
+    return scipy.interpolate.CubicSpline(knots, thread, bc_type="natural")(
+        np.linspace(0, knots[-1], count)
+    )
 
 
 def rounded(*threads: Thread) -> Thread:

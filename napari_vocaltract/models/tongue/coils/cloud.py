@@ -1,8 +1,7 @@
 """What clouds of coil positions say, once mistracked samples are left out."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.spatial import ConvexHull
+import scipy
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
@@ -39,7 +38,7 @@ def speech_envelope(coils: Floats) -> Floats:
     tops = _tops(coils.reshape(-1, 2), _SPEECH_TOP)
     # Between two coils' clouds the tops dip, where the palate does not.
     floor = tops[[0, -1]] - [0, np.ptp(tops[:, 1]) + 1]
-    corners = np.sort(ConvexHull(np.vstack([tops, floor])).vertices)[:-2]
+    corners = np.sort(scipy.spatial.ConvexHull(np.vstack([tops, floor])).vertices)[:-2]
     heights = np.interp(tops[:, 0], *tops[corners].T)
     # Steep ends are the sides of the outermost clouds, which face no roof.
     slopes = np.gradient(heights, tops[:, 0])
@@ -54,7 +53,9 @@ def speech_envelope(coils: Floats) -> Floats:
 
 def sweep_envelope(positions: Floats) -> Floats:
     """Return the line that one coil (samples, 2) was swept along, from front to back."""
-    return gaussian_filter1d(_tops(positions, _SWEEP_TOP), 0.7, axis=0, mode="nearest")[::-1]
+    return scipy.ndimage.gaussian_filter1d(
+        _tops(positions, _SWEEP_TOP), 0.7, axis=0, mode="nearest"
+    )[::-1]
 
 
 def _tops(points: Floats, quantile: float) -> Floats:
@@ -67,4 +68,6 @@ def _tops(points: Floats, quantile: float) -> Floats:
     if len(numbers) < _LEAST_STRIPS:
         raise VocalTractError("the coils cover too little of the palate to estimate it")
     heights = [np.quantile(points[strips == n, 1], quantile, method="lower") for n in numbers]
-    return np.column_stack([(numbers + 0.5) * _STRIP_MM, median_filter(heights, 3, mode="nearest")])
+    return np.column_stack(
+        [(numbers + 0.5) * _STRIP_MM, scipy.ndimage.median_filter(heights, 3, mode="nearest")]
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths
@@ -93,7 +93,9 @@ def _lowest(line: Floats) -> tuple[Floats, Floats]:
     step = round(_CHECK_MM / _GRID_MM)
     padded = np.pad(heights, step, mode="edge")
     ridges = np.maximum((padded[2 * step :] + padded[: -2 * step]) / 2 - heights, 0)
-    return grid, heights - maximum_filter1d(ridges, 2 * step + 1) / 2 - _CLEARANCE_MM / 2
+    return grid, heights - scipy.ndimage.maximum_filter1d(
+        ridges, 2 * step + 1
+    ) / 2 - _CLEARANCE_MM / 2
 
 
 def _dents(along: Floats, anchors: Sequence[int]) -> Floats:
