@@ -179,10 +179,10 @@ class Store:
             self._forget("1")
 
     def _forget(self, edits: str) -> None:
+        # The column `edit` has no type, so without the plus SQLite would pass over its index.
+        ids = f"SELECT +id FROM edit WHERE {edits}"
         for table in TABLES:
-            self.rows(
-                f"DELETE FROM other_{table} WHERE edit IN (SELECT id FROM edit WHERE {edits})"
-            )
+            self.rows(f"DELETE FROM other_{table} WHERE edit IN ({ids})")
         self.rows(f"DELETE FROM edit WHERE {edits}")
 
     def _limit_replaced(self, last_kept: int) -> None:

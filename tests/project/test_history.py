@@ -242,6 +242,27 @@ def test_tracking_again_keeps_a_bounded_history_and_every_edit_by_hand(study, mo
     assert tongues() == [curve(8, origin="tracked")] * 4
 
 
+def test_editing_and_undo_do_no_more_work_after_a_long_run(project, study):
+    def steps_of_sqlite():
+        steps = []
+        project.store._connection.set_progress_handler(lambda: steps.append(1), 10)
+        study.set_tracings(site, {"velum": curve(1)})
+        project.undo()
+        project.store._connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    site = study.scans.named("aa").site()
+    steps_of_sqlite()
+    before = steps_of_sqlite()
+    with project.store.editing("Track", resuming=0):
+        project.store.many(
+            """INSERT INTO tracing (view, tracing_set, frame, structure, points, state, origin)
+            VALUES (?, 1, ?, 'tongue', x'', 'traced', 'tracked')""",
+            [(site.view, frame) for frame in range(1, 10_000)],
+        )
+    assert steps_of_sqlite() < 1.5 * before
+
+
 def test_a_killed_process_keeps_finished_edits_and_no_part_of_the_next(project):
     script = """if True:
         import os, sys, napari_vocaltract as vt
