@@ -22,12 +22,12 @@ def measure_rows(measures: Measures) -> pl.DataFrame:
 
 
 def is_measure_table(path: PathLike) -> bool:
-    return Head.of(path).has_columns(_is_header)
+    return Head.of(path).has_columns(is_measure_header)
 
 
 def read_measures(path: PathLike) -> Measures:
     """Read the measures of one scan or recording. Columns of remarks are passed over."""
-    table = read_table(path, _is_header, "a table of measures")
+    table = read_table(path, is_measure_header, "a table of measures")
     if "scan" in table and table.texts("scan").n_unique() > 1:
         raise FileError(path, "holds several scans, whose times overlap; measure one at a time")
     frames, rows = np.unique(table.indices("frame"), return_index=True)
@@ -42,5 +42,5 @@ def read_measures(path: PathLike) -> Measures:
     return Measures(frames, times, columns, table.texts("source")[0])
 
 
-def _is_header(columns: set[str]) -> bool:
+def is_measure_header(columns: set[str]) -> bool:
     return columns >= _KEYS and "structure" not in columns

@@ -8,6 +8,7 @@ from napari_vocaltract.io.audio import is_audio
 from napari_vocaltract.io.contours import is_contours
 from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
 from napari_vocaltract.io.labels import is_labels
+from napari_vocaltract.io.measure_table import is_measure_table
 from napari_vocaltract.io.model_file import is_model
 from napari_vocaltract.io.recordings import is_recording
 from napari_vocaltract.io.scans import is_scan
@@ -34,6 +35,8 @@ def kind_of(path: PathLike) -> Kind:
         return "recording"
     if is_contours(path):
         return "contours"
+    if is_measure_table(path):
+        raise FileError(path, "is a table of measures, which only `gestures` reads")
     raise FileError(
         path,
         "is not a scan, contours, a coil recording or labels in a known format, "

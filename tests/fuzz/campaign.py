@@ -19,6 +19,7 @@ from io import StringIO
 from pathlib import Path
 from random import Random
 
+import av
 from typer.main import get_group
 
 from napari_vocaltract.cli import app
@@ -61,6 +62,8 @@ def run(command, path):
 
 def _ran_out_of_memory(error):
     """A reader that reports this politely has still tried to allocate what a small file claimed."""
+    if isinstance(error, av.FFmpegError):  # FFmpeg reserves up to 2 GB, and leaves it unused.
+        return False
     return isinstance(error, MemoryError) or bool(error and _ran_out_of_memory(error.__context__))
 
 
@@ -85,11 +88,12 @@ def campaign(names, rounds, seed):
     for name in names:
         for number, path in enumerate(cases(name, rounds, seed)):
             outcomes["files"] += 1
+            results = 0
             for command in [_INFO, *SEEDS[name].commands]:
                 try:
                     accepted = run(command, path)
-                    assert accepted or number or command != _INFO, "refused whole"
                     outcomes["results" if accepted else "refusals"] += 1
+                    results += accepted
                 except Exception as error:
                     outcomes["faults"] += 1
                     if (place := _place_of(error)) not in faults:
@@ -98,6 +102,7 @@ def campaign(names, rounds, seed):
                             "case", f"{name}-{seed}-{number}", dirs_exist_ok=True
                         )
                         print(f"{kept}: {command}: {error!r:.200} at {place}", flush=True)
+            assert results or number, f"the whole file of {name} is refused, so it tests nothing"
     print(dict(outcomes))
     return len(faults)
 

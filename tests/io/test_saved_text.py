@@ -9,6 +9,7 @@ import pytest
 import napari_vocaltract as vt
 from napari_vocaltract.io.measure_table import read_measures
 from napari_vocaltract.io.palate_file import read_palate_for
+from napari_vocaltract.io.reading import kind_of
 from napari_vocaltract.io.recordings import Setup
 
 MEASURES = "frame,time,gap_mm,source,Remarks\n0,0.0,3.5,traced,checked\n1,0.1,,traced,\n"
@@ -48,6 +49,12 @@ def test_remarks_in_a_measure_table_are_passed_over(tmp_path):
 def test_a_measure_table_needs_its_times_in_order(tmp_path, time, cause):
     with pytest.raises(vt.FileError, match=cause):
         read_measures(saved(tmp_path / "a.csv", MEASURES.replace("0.1", time)))
+
+
+def test_a_measure_table_is_not_taken_for_coils(tmp_path):
+    text = "frame,time,highest_x_mm,highest_y_mm,source\n0,0.0,1,2,traced\n1,0.1,2,3,traced\n"
+    with pytest.raises(vt.FileError, match="is a table of measures"):
+        kind_of(saved(tmp_path / "a.csv", text))
 
 
 def test_a_palate_may_have_a_title(tmp_path):

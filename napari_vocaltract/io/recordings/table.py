@@ -8,6 +8,7 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io import coil_table
 from napari_vocaltract.io.head import Head
+from napari_vocaltract.io.measure_table import is_measure_header
 from napari_vocaltract.io.recordings.layouts import coil_axes
 from napari_vocaltract.io.recordings.names import is_numbered, meaning_of
 from napari_vocaltract.io.recordings.sensors import (
@@ -33,6 +34,8 @@ def _is_header(columns: set[str]) -> bool:
         return False
     if coil_table.is_coil_header(columns):
         return True
+    if is_measure_header(columns):  # Its highest_x_mm and highest_y_mm would pass for a coil.
+        return False
     coils = [name for name, parts in coil_table.group_channels(columns).items() if coil_axes(parts)]
     named = any(meaning_of(name).role != "unknown" or is_numbered(name) for name in coils)
     return named or (bool(coils) and coil_table.time_column(columns) is not None)
