@@ -40,6 +40,8 @@ def opened_study(
     path: Path, speaker: Speaker, tracing_set: TracingSet = None
 ) -> "Iterator[vt.Study]":
     with vt.Project(path) as project, blaming(path):
+        if project.store.read_only:
+            tell([f"{path} is read-only, so nothing is stored in it."])
         yield project.study(speaker, tracing_set)
 
 

@@ -276,7 +276,13 @@ class Panel(QWidget):
             ready = self.trace if self.scans.is_done() else self.scans
             self.show_step(self.animate if only_coils else ready)
         if opening.project and opening.project is not self._project:
-            self.say(f"Every edit is saved at once in {opening.project.path}")
+            is_locked = opening.project.store.read_only
+            saved = (
+                "This project is read-only, so nothing is saved in"
+                if is_locked
+                else "Every edit is saved at once in"
+            )
+            self.say(f"{saved} {opening.project.path}")
         is_new, self._project = opening.project is not self._project, opening.project
         if self.step is before:  # Entering another page has refreshed it.
             self._refresh()

@@ -31,17 +31,18 @@ def film_overview(user, panel):
         take(250)
     user.key("Return")
     take(1200)
+    while panel.workspace.undo():
+        pass
     user.tab(panel.animate)
     for sample in range(40, 400, 10):
         panel.timeline.slider.setValue(sample)
         take(80)
-    colours = Image.fromarray(np.vstack([frames[7], frames[-1]])).quantize(128)
+    colours = Image.fromarray(np.vstack([frames[7], frames[-1]])).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (each.quantize(palette=colours, dither=Image.Dither.NONE) for each in frames)
     first.save(
         IMAGES / "overview.gif", save_all=True, append_images=rest, duration=durations, loop=0
     )
     user.tab(panel.trace)
-    user.key("Delete")
 
 
 def main():

@@ -33,6 +33,7 @@ EXPORT_MARK = "Exported by napari-vocaltract"
 """As a PNG's text or an MP4's comment, this keeps the file from joining the scan it lies in."""
 GZIP_START = b"\x1f\x8b"
 
+_PASSED_OVER = re.compile(r"^\.|\.vocaltract(-journal)?$")
 _SUFFIXES = re.compile(
     r"\.(nii(\.gz)?|dcm|ima|avi|mp4|m4v|mov|mkv|webm|tiff?|png|jpe?g|bmp|p[gp]m|webp|ult)$", re.I
 )
@@ -127,9 +128,12 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def contents(folder: Path) -> list[Path]:
-    """Return what a folder holds, in natural order and without hidden entries."""
+    """Return what a folder holds, in natural order and without hidden entries or projects.
+
+    Merely opening and closing a project's file would drop this process's SQLite lock on it.
+    """
     with blaming(folder):
-        names = [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
+        names = [entry.name for entry in folder.iterdir() if not _PASSED_OVER.search(entry.name)]
     return [folder / name for name in sorted(sorted(names), key=_natural)]
 
 
