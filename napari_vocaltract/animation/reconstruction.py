@@ -13,7 +13,7 @@ from napari_vocaltract.models.tongue.coils.adapting import CoilFit, Method, adap
 from napari_vocaltract.models.tongue.coils.cloud import speech_envelope, sweep_envelope
 from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
 from napari_vocaltract.models.tongue.tongues import Tongues
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.wording import counted, listed
 
 __all__ = [
@@ -130,8 +130,9 @@ def reconstruct(
         raise VocalTractError(f"the recording has none of the fitted coils, {listed(fit.coils)}")
     coils = bridged(recording.times, stacked(recording, fit.coils))
     # The adapted model has learnt these coils' noise along with their movement.
-    tongues = replace(predict_tongues(fit.model, coils, noise=0), unusual=fit.unusual(coils))
-    keep_under_palate(tongues, fit, palate, progress)
+    tongues = predict_tongues(fit.model, coils, 0, stage(progress, 0, 2))
+    tongues = replace(tongues, unusual=fit.unusual(coils))
+    keep_under_palate(tongues, fit, palate, stage(progress, 1, 2))
     return Reconstruction(recording, tongues, fit, palate, estimated_palate and palate is not None)
 
 

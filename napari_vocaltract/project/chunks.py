@@ -15,6 +15,7 @@ from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.types import Picture, Shape
 from napari_vocaltract.io.scans import Scan, fingerprint, open_scan
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.workers import run_tasks
 from napari_vocaltract.tracing.track import Key, Tracked, Tracker
 
@@ -67,12 +68,6 @@ class Job:
 def chunks_of(source: Source, frames: int) -> list[Chunk]:
     starts = range(0, frames, CHUNK_FRAMES)
     return [Chunk(source, range(start, min(start + CHUNK_FRAMES, frames))) for start in starts]
-
-
-def spread(items: Sequence, most: int) -> list:
-    """Return at most this many items, evenly chosen and with both ends."""
-    chosen = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
-    return [items[index] for index in chosen]
 
 
 def choose_keys(traced: Mapping[Place, Collection[str]], most: int) -> list[Place]:

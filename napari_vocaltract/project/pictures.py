@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.store import Site
 
 Run = tuple[ScanEntry, int, Sequence[int] | NDArray[np.intp]]
@@ -54,8 +55,7 @@ class Pictures:
 
     def some(self, most: int) -> list[TracedPicture]:
         """Return at most this many, evenly chosen and with both ends."""
-        chosen = np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(int)
-        return [self._at(index) for index in chosen.tolist()]
+        return [self._at(index) for index in spread(range(len(self)), most)]
 
     def without(self, numbers: Sequence[int]) -> "Pictures":
         unwanted = np.array(numbers, int)

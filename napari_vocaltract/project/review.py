@@ -8,8 +8,8 @@ import numpy as np
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.study_tracking import like_scans

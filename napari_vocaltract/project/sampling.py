@@ -12,9 +12,9 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.labels import Token
 from napari_vocaltract.measures.polar import Curves, Samples, along_curves, on_fan, to_polar
-from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.clips import Clip, Series
 from napari_vocaltract.project.selection import Selection
+from napari_vocaltract.project.spreading import spread
 
 DEFAULT_COUNT = 42
 MOST_POINTS = 1000

@@ -18,9 +18,9 @@ from napari_vocaltract.io.sound import sound_of
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import results, ultrasound
 from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.study import Study
 
 _DOTS_A_COIL = 300

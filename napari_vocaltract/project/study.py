@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, groupby
-from operator import attrgetter, itemgetter
-from typing import Any, Literal
+from operator import itemgetter
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.progress import Progress, reporting, unreported
-from napari_vocaltract.project.batches import read_batches
+from napari_vocaltract.project.gathering import gather_contours
 from napari_vocaltract.project.pictures import Pictures, TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry, Recordings
 from napari_vocaltract.project.scans import ScanEntry, Scans
@@ -28,8 +28,6 @@ from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
 from napari_vocaltract.wording import new_name
 
 Entry = ScanEntry | RecordingEntry
-
-_FRAMES_A_READ = 500
 
 
 class Study:
@@ -306,32 +304,9 @@ class Study:
         """Return what is traced on these pictures: every structure, or those `names`."""
         if not pictures:
             raise VocalTractError("nothing is traced yet")
-        structures, groups = self.structures(), groupby(pictures, key=attrgetter("scan"))
-        numbers = [(scan, {p.frame: p.number for p in group}) for scan, group in groups]
-        structures = {n: s for n, s in structures.items() if names is None or n in names}
-        has_scale = all(scan.mm_per_pixel and scan.facing for scan, _ in numbers)
-        parts = ["pixels", "confidence", "errors", "inferred", *["millimetres"] * has_scale]
-        found: dict[str, Any] = {part: {p.number: {} for p in pictures} for part in parts}
-        blocks = [
-            (scan, number_of, frames[start : start + _FRAMES_A_READ])
-            for scan, number_of in numbers
-            for frames in [list(number_of)]
-            for start in range(0, len(frames), _FRAMES_A_READ)
-        ]
-        for scan, number_of, frames in reporting(blocks, progress):
-            for batch in read_batches(self.store, self.tracing_set, scan, frames, structures):
-                values = [pixels := batch.pixels, batch.confidence, batch.error_mm, batch.inferred]
-                values += [scan.calibration().to_mm(pixels)] if has_scale else []
-                for shapes, curves in zip(found.values(), values, strict=True):
-                    for frame, curve in zip(batch.frames, curves, strict=True):
-                        shapes[number_of[frame]][batch.structure] = curve
-        return Contours(
-            **found,
-            times=self.times_of(pictures),
-            scans={picture.number: picture.scan.name for picture in pictures},
-            scan_frames={picture.number: picture.frame for picture in pictures},
-            labels={picture.number: picture.scan.label for picture in pictures},
-        )
+        wanted = {n: s for n, s in self.structures().items() if names is None or n in names}
+        found = gather_contours(self.store, self.tracing_set, pictures, wanted, progress)
+        return replace(found, times=self.times_of(pictures))
 
 
 def _check(structure: Structure, tracing: Tracing, scan: ScanEntry) -> None:

@@ -160,7 +160,8 @@ def _means(grid: Grid, selection: Selection, progress: Progress) -> dict[str, Me
     """Only one scan's frames are held at a time."""
     found: dict[str, list[TokenMeans]] = {}
     for index, clip in enumerate(grid.series.clips):
-        rows, tables, contours = frame_rows(clip, selection)[0].drop_nulls("token"), [], []
+        tables: list[pl.DataFrame] = []
+        rows, contours = frame_rows(clip, selection)[0].drop_nulls("token"), []
         report = stage(progress, index, len(grid.series.clips))
         for block, samples in grid.blocks(clip, rows):
             report(sum(map(len, tables)), len(rows))

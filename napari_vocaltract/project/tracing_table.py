@@ -1,6 +1,7 @@
 """A study's tracings as a contour table, written in bounded memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -35,30 +36,37 @@ def write_tracings(
     clocks = {scan.id: study.times_if_known(scan) for scan in pictures.scans}
     has_times, structures = any(times is not None for times in clocks.values()), study.structures()
 
-    def rows(batch: Batch, scan: ScanEntry, first: int) -> pl.DataFrame:
-        count = batch.records.shape[1]
-        frames, places = np.repeat(batch.frames, count), {"px": batch.pixels}
+    def rows(batches: list[Batch], scan: ScanEntry, first: int) -> pl.DataFrame:
+        frames = np.concatenate([np.repeat(b.frames, b.records.shape[1]) for b in batches])
+        order = np.argsort(frames, kind="stable")
+
+        def column(of: Callable[[Batch], np.ndarray]) -> np.ndarray:
+            return np.concatenate([of(batch).ravel() for batch in batches])[order]
+
+        frames, sizes = frames[order], [batch.records.size for batch in batches]
+        owners = np.repeat(np.arange(len(batches)), sizes)[order]
+        places = {"px": np.concatenate([batch.pixels.reshape(-1, 2) for batch in batches])[order]}
         if has_scale:
             places["mm"] = scan.calibration().to_mm(places["px"])
         if movements:
-            pairs = zip(batch.frames, places["mm"], strict=True)
-            places = {"mm": np.array([movements[first + f].apply(xy) for f, xy in pairs])}
-        columns = {
+            each, starts = np.unique(frames, return_index=True)
+            pairs = zip(each.tolist(), np.split(places["mm"], starts[1:]), strict=True)
+            places = {"mm": np.concatenate([movements[first + f].apply(xy) for f, xy in pairs])}
+        columns: dict[str, Any] = {
             "frame": first + frames,
-            "structure": batch.structure,
-            "point": np.tile(np.arange(count), len(batch.frames)),
+            "structure": pl.Series([batch.structure for batch in batches]).gather(owners),
+            "point": column(lambda batch: np.indices(batch.records.shape)[1]),
         }
         for unit, points in places.items():
-            columns[f"x_{unit}"], columns[f"y_{unit}"] = points.reshape(-1, 2).T
-        columns["confidence"], columns["error_mm"] = (
-            batch.confidence.ravel(),
-            batch.error_mm.ravel(),
-        )
-        columns["inferred"] = batch.inferred.ravel().astype(np.int8)
+            columns[f"x_{unit}"], columns[f"y_{unit}"] = points.T
+        columns["confidence"] = column(lambda batch: batch.confidence)
+        columns["error_mm"] = column(lambda batch: batch.error_mm)
+        columns["inferred"] = column(lambda batch: batch.inferred).astype(np.int8)
         if has_times:
-            columns["time"] = np.nan if (times := clocks[scan.id]) is None else times[frames]
-        return pl.DataFrame(
-            columns | {"scan": scan.name, "scan_frame": frames, "label": scan.label}
+            times = clocks[scan.id]
+            columns["time"] = np.full(len(frames), np.nan) if times is None else times[frames]
+        return pl.DataFrame(columns).with_columns(
+            scan=pl.lit(scan.name), scan_frame=frames, label=pl.lit(scan.label)
         )
 
     def parts() -> Iterator[pl.DataFrame]:
@@ -68,8 +76,7 @@ def write_tracings(
                 progress(done + start, len(pictures))
                 some = np.asarray(frames[start : start + _FRAMES_A_PART]).tolist()
                 batches = read_batches(study.store, study.tracing_set, scan, some, structures)
-                part = pl.concat(rows(batch, scan, first) for batch in batches)
-                yield part.sort("frame", maintain_order=True)
+                yield rows(list(batches), scan, first)
             done += len(frames)
 
     write_table(path, parts())

@@ -20,11 +20,11 @@ from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.models.alignment import PALATE, align
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.chunks import spread
 from napari_vocaltract.project.palate import stored_palate
 from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
 from napari_vocaltract.project.results import contours_in_millimetres, current_model, stored_model
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.tracing.confidence import error_of
 

@@ -12,6 +12,7 @@ from napari_vocaltract.models.tongue.mapping import Mapping
 from napari_vocaltract.models.tongue.noise import coil_covariance, noise_level
 from napari_vocaltract.models.tongue.prior import Prior, require_array
 from napari_vocaltract.models.tongue.tongues import Tongues
+from napari_vocaltract.progress import Progress, unreported
 
 NINE_IN_TEN = 1.645
 """Standard deviations of a Gaussian that hold 90% of it."""
@@ -80,7 +81,12 @@ class TongueModel:
         return self.mapping(landmarks)
 
 
-def predict_tongues(model: TongueModel, landmarks: Floats, noise: float | None = None) -> Tongues:
+def predict_tongues(
+    model: TongueModel,
+    landmarks: Floats,
+    noise: float | None = None,
+    progress: Progress = unreported,
+) -> Tongues:
     """Predict a tongue for each row of (n, K, axes), in which a dropped coil is NaN.
 
     `noise` is the coils' variance: 0 for exact points and 1 for typical coils. By default it is
@@ -92,11 +98,13 @@ def predict_tongues(model: TongueModel, landmarks: Floats, noise: float | None =
     level = noise_level(prior, model.landmarks, landmarks) if noise is None else noise
     points = np.empty((count, *prior.mean.shape))
     band, unusual = np.empty(points.shape[:2]), np.empty(count, dtype=bool)
+    done = 0
     for seen, rows in by_pattern(visible(landmarks)):
         coils = SeenCoils(prior, model.landmarks, seen, level)
         for at in range(0, len(rows), _ROWS_A_BATCH):
             batch = rows[at : at + _ROWS_A_BATCH]
-            given = landmarks[batch]
+            progress(done, count)
+            given, done = landmarks[batch], done + len(batch)
             points[batch] = coils.contours(model.mapping, given)
             novelty = coils.novelty(given)
             band[batch] = coils.band(model.band, novelty)
