@@ -5,8 +5,9 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMenu, QSizePolicy, QWidget
 
+from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk
-from napari_vocaltract.gui.widgets import Action, boxed, column, row
+from napari_vocaltract.gui.widgets import Action
 from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.paths import SUFFIX, library, library_projects
 from napari_vocaltract.project.project import Project

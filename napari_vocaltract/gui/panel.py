@@ -14,10 +14,12 @@ from qtpy.QtWidgets import QScrollArea, QWidget
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
+from napari_vocaltract.gui.controls import Controls
 from napari_vocaltract.gui.dialogs.asking import Asking
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.header import Header
 from napari_vocaltract.gui.hooks import ViewerHooks
+from napari_vocaltract.gui.layouts import boxed, column, folded
 from napari_vocaltract.gui.step_bar import StepBar
 from napari_vocaltract.gui.steps.align import AlignStep
 from napari_vocaltract.gui.steps.animate import AnimateStep
@@ -30,7 +32,7 @@ from napari_vocaltract.gui.steps.tongue import TongueStep
 from napari_vocaltract.gui.steps.trace import TraceStep
 from napari_vocaltract.gui.steps.track import TrackStep
 from napari_vocaltract.gui.timeline import Timeline
-from napari_vocaltract.gui.widgets import Action, Controls, boxed, column, folded, note, unfocused
+from napari_vocaltract.gui.widgets import Action, note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.io.palette import VERMILION
 from napari_vocaltract.project.editing import traced

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QButtonGroup, QPushButton, QWidget
 
+from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import column, row, unfocused
+from napari_vocaltract.gui.widgets import unfocused
 
 _FIRST_ROW = 5
 

@@ -1,133 +1,28 @@
-"""Controls that behave alike throughout the panel."""
+"""Widgets that behave alike throughout the panel."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
-from time import monotonic
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
-    QApplication,
-    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QFormLayout,
-    QGridLayout,
-    QHBoxLayout,
     QHeaderView,
     QLabel,
-    QLayout,
     QLineEdit,
     QListWidget,
-    QProgressDialog,
-    QPushButton,
-    QScrollArea,
     QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
-    QWidget,
 )
-from superqt import QCollapsible
 
-from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.io.palette import colour_of
-from napari_vocaltract.progress import Progress
 
 Action = Callable[[], object]
-Item = QWidget | QLayout
 
 _CHECKLIST_ROWS = 11
 _NUMBER_WIDTH = 90
-_PATIENCE_SECONDS = 0.08
-
-
-class Controls:
-    """Makes controls whose actions report a user's error in one place, and take no keys away."""
-
-    def __init__(self, window: QWidget, run: Callable[[Action], None], refocus: Action) -> None:
-        self._window, self.run, self.refocus = window, run, refocus
-        self.is_busy = False
-        """While it is set, timers must not change the project: slow work is reading it."""
-
-    def button(self, text: str, tip: str, action: Action) -> QPushButton:
-        button = unfocused(QPushButton(text), tip)
-        button.clicked.connect(lambda *_: self.run(action))
-        return button
-
-    def check(self, text: str, tip: str, action: Callable[[bool], object]) -> QCheckBox:
-        box = unfocused(QCheckBox(text), tip)
-        box.clicked.connect(lambda *_: self.run(partial(action, box.isChecked())))
-        return box
-
-    def choice(
-        self, tip: str, action: Callable[[Any], object], options: Mapping[str, Any] | None = None
-    ) -> "Choice":
-        box = unfocused(Choice(), tip)
-        box.offer(options or {})
-        box.activated.connect(lambda *_: self.run(partial(action, box.value)))
-        return box
-
-    def line(self, hint: str, tip: str, action: Action = lambda: None) -> QLineEdit:
-        """Return a box for text, which acts once the text is whole and then gives the keys back."""
-        box = Line(self.refocus)
-        box.setPlaceholderText(hint)
-        box.setToolTip(tip)
-
-        def finish() -> None:
-            if box.isModified():
-                box.setModified(False)
-                self.run(action)
-
-        box.editingFinished.connect(finish)
-        return box
-
-    def number(
-        self,
-        tip: str,
-        action: Callable[[float], object],
-        limits: tuple[float, float],
-        suffix: str = "",
-        decimals: int = 1,
-        step: float = 0.5,
-    ) -> "Number":
-        box = Number(self.refocus, toolTip=tip, suffix=suffix, decimals=decimals, singleStep=step)
-        box.setRange(*limits)
-        box.valueChanged.connect(lambda value: self.run(partial(action, value)))
-        return box
-
-    @contextmanager
-    def busy(self, title: str) -> Iterator[Progress]:
-        """Show the progress of work that turns out slow, with a button that cancels it."""
-        dialog: QProgressDialog | None = None
-        due = monotonic() + _PATIENCE_SECONDS
-
-        def report(done: int, total: int) -> None:
-            nonlocal dialog, due
-            if monotonic() < due:
-                return
-            if dialog is None:
-                dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
-                dialog.setWindowModality(Qt.WindowModality.WindowModal)
-                dialog.setAutoReset(False)
-                dialog.show()
-            dialog.setMaximum(total)
-            dialog.setValue(done)
-            QApplication.processEvents()
-            due = monotonic() + _PATIENCE_SECONDS / 2
-            if dialog.wasCanceled():
-                raise CancelledError
-
-        was_busy, self.is_busy = self.is_busy, True
-        try:
-            yield report
-        finally:
-            self.is_busy = was_busy
-            if dialog:
-                dialog.close()
-                dialog.deleteLater()
 
 
 class Choice(QComboBox):
@@ -285,61 +180,3 @@ def legend(words: Mapping[str, str]) -> QLabel:
         f'<span style="color:{colour_of(name)}">━</span> {word}' for name, word in words.items()
     )
     return QLabel(" &nbsp; ".join(parts))
-
-
-def row(*items: Item, margin: int = 0) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin)
-
-
-def column(*items: Item | None, margin: int = 0) -> QVBoxLayout:
-    """Stack items. Lists take up the spare height; so does a None among the items."""
-    return _filled(QVBoxLayout(), items, margin)
-
-
-def grid(*widgets: QWidget) -> QGridLayout:
-    """Lay out buttons in two columns."""
-    layout = QGridLayout()
-    layout.setSpacing(4)
-    for place, widget in enumerate(widgets):
-        layout.addWidget(widget, *divmod(place, 2))
-    return layout
-
-
-def form(*rows: tuple[str, Item]) -> QFormLayout:
-    layout = QFormLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(4)
-    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for label, item in rows:
-        layout.addRow(label, item)
-    return layout
-
-
-def boxed(layout: QLayout) -> QWidget:
-    """Return a layout as a widget, which can be hidden or disabled as a whole."""
-    widget = QWidget()
-    widget.setLayout(layout)
-    return widget
-
-
-def folded(title: str, layout: QLayout) -> QCollapsible:
-    section = QCollapsible(title)
-    unfocused(section.toggleButton(), f"Show or hide: {title}")
-    for inner in section.findChildren(QLayout):
-        inner.setContentsMargins(0, 0, 0, 0)
-    section.addWidget(boxed(layout))
-    section.collapse(animate=False)
-    return section
-
-
-def _filled(layout: Any, items: Iterable[Item | None], margin: int) -> Any:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(4)
-    for item in items:
-        if item is None:
-            layout.addStretch()
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        else:
-            layout.addWidget(item, isinstance(item, Table | QScrollArea))
-    return layout

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from unicodedata import normalize
 
 from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.errors import FileError, blaming
@@ -50,7 +51,8 @@ def read_labels(path: PathLike) -> list[Token]:
     if reader is None:
         raise FileError(path, "is not a TextGrid in text form, a .lab file or a table of labels")
     with blaming(path):
-        tokens = [token for token in reader(path) if token.label]
+        # Praat and macOS may write an accent apart from its letter; a keyboard does not.
+        tokens = [replace(t, label=normalize("NFC", t.label)) for t in reader(path) if t.label]
     for token in tokens:
         if not -_LATEST_SECONDS < token.start <= token.stop < _LATEST_SECONDS:
             raise FileError(path, f"has a label from {token.start:g} s to {token.stop:g} s")

@@ -4,7 +4,6 @@ Each array is named after the model's field, as `prior.mean` for a field of a fi
 a file lacks takes its default, which is how files of earlier versions open.
 """
 
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
@@ -13,7 +12,7 @@ from io import BytesIO
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -28,7 +27,7 @@ MAX_MODEL_BYTES = 256 * 2**20
 _VERSION_KEY = "vocaltract_model_version"
 _KINDS: dict[type, str] = {ShapeModel: "pca", TongueModel: "rbf"}
 _PURPOSES: dict[type, str] = {ShapeModel: "whole-tract model", TongueModel: "tongue model"}
-_DAMAGE = (BadZipFile, zlib.error, LookupError, ValueError, TypeError, EOFError, MemoryError)
+_LARGEST = 1e12
 
 Model = TypeVar("Model", ShapeModel, TongueModel)
 
@@ -50,7 +49,9 @@ def model_from_bytes(data: bytes) -> ShapeModel | TongueModel:
         if str(arrays.get("units", "mm")) != "mm":
             raise VocalTractError("is not in millimetres")
         return _rebuilt({name: kind for kind, name in _KINDS.items()}[str(arrays["kind"])], arrays)
-    except _DAMAGE as error:
+    except VocalTractError:
+        raise
+    except Exception as error:  # The zip and array parsers raise a dozen kinds.
         raise VocalTractError("is not a model file, or is damaged") from error
 
 
@@ -126,6 +127,8 @@ def _rebuilt(kind: Any, arrays: Mapping[str, Any], prefix: str = "") -> Any:
 
 
 def _typed(hint: Any, array: np.ndarray) -> Any:
+    if array.dtype.kind in "fiu" and not (np.abs(array) < _LARGEST).all():
+        raise ValueError("a number is missing or out of range")
     if get_origin(hint) is tuple:
         return tuple(map(get_args(hint)[0], array))
     if get_origin(hint) is Literal:

@@ -8,8 +8,9 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.gui.canvas import BARE
+from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import column, form, note, row
+from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.project import results, tongues
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.wording import numbers_in

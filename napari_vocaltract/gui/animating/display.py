@@ -10,8 +10,9 @@ from napari_vocaltract.animation.diagram.drawing import can_fill
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.pose import Look
 from napari_vocaltract.geometry.types import Picture, Shape
+from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import Action, column, row
+from napari_vocaltract.gui.widgets import Action
 from napari_vocaltract.io.painter import Painter
 from napari_vocaltract.project.scenes import Scene
 

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from qtpy.QtWidgets import QWidget
 
+from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk
-from napari_vocaltract.gui.widgets import Action, boxed, column, note, row
+from napari_vocaltract.gui.widgets import Action, note
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.recordings import RecordingEntry

@@ -7,8 +7,8 @@ from threading import Thread
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QWidget
 
+from napari_vocaltract.gui.layouts import row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import row
 from napari_vocaltract.project.live import Live, LiveFrame, live_from_study
 from napari_vocaltract.project.scans import ScanEntry
 

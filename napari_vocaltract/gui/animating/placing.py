@@ -10,8 +10,9 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.gui.canvas import BARE
 from napari_vocaltract.gui.editor import RIGHT_BUTTON, Gesture
+from napari_vocaltract.gui.layouts import boxed, column, form, row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import Action, boxed, column, form, row
+from napari_vocaltract.gui.widgets import Action
 from napari_vocaltract.project.scenes import Scene, place_scene
 
 

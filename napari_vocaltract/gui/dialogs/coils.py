@@ -10,7 +10,8 @@ from qtpy.QtWidgets import QAbstractItemView, QFileDialog, QWidget
 
 from napari_vocaltract.anatomy import standard_name
 from napari_vocaltract.gui.dialogs.preview import Preview
-from napari_vocaltract.gui.widgets import Table, column, form, note, row
+from napari_vocaltract.gui.layouts import column, form, row
+from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.io.coil_options import CoilOptions
 from napari_vocaltract.io.palette import colour_of
 from napari_vocaltract.io.recordings import (

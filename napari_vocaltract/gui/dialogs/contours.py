@@ -8,7 +8,8 @@ from qtpy.QtWidgets import QSlider, QWidget
 
 from napari_vocaltract.geometry.curves import densify
 from napari_vocaltract.gui.dialogs.preview import Preview
-from napari_vocaltract.gui.widgets import column, form, note, row, unfocused
+from napari_vocaltract.gui.layouts import column, form, row
+from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.io.contours.landing import Correction, land
 from napari_vocaltract.io.palette import colour_of
 from napari_vocaltract.io.scans import as_grey_levels

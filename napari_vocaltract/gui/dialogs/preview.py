@@ -5,7 +5,9 @@ from matplotlib.figure import Figure
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
 
 from napari_vocaltract.errors import CancelledError, VocalTractError
-from napari_vocaltract.gui.widgets import Action, Controls, boxed, column, note, row
+from napari_vocaltract.gui.controls import Controls
+from napari_vocaltract.gui.layouts import boxed, column, row
+from napari_vocaltract.gui.widgets import Action, note
 
 _SIDE_WIDTH = 330
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from qtpy.QtWidgets import QWidget
 
+from napari_vocaltract.gui.layouts import column, folded, form, grid, row
 from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Step
-from napari_vocaltract.gui.widgets import column, folded, form, grid, row
 from napari_vocaltract.progress import Progress
 from napari_vocaltract.project import measure_exports, study_figures
 from napari_vocaltract.project.adding import Entry

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Table, column, form, note, row
+from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.models.alignment import Movements, Residual
 from napari_vocaltract.project import results
 from napari_vocaltract.project.aligning import contours_in_millimetres, modelled_pictures

@@ -9,8 +9,9 @@ from napari_vocaltract.gui.animating.drivers import DriverChooser
 from napari_vocaltract.gui.animating.live import LiveControls
 from napari_vocaltract.gui.animating.placing import Placing
 from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.layouts import boxed, column, folded, form
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import boxed, column, folded, form, note
+from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results

@@ -5,8 +5,8 @@ from functools import partial
 from qtpy.QtWidgets import QMenu, QWidget
 
 from napari_vocaltract.geometry.types import Shape
+from napari_vocaltract.gui.layouts import row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.gui.widgets import row
 from napari_vocaltract.project.coil_points import PhoneScatter, propose_study_points
 
 

@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Literal, NamedTuple
 
+from napari_vocaltract.gui.layouts import column, grid
 from napari_vocaltract.gui.steps.animate import AnimateStep
 from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Desk, Step
-from napari_vocaltract.gui.widgets import column, grid, note
+from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.io.contours import ContourFormat
 from napari_vocaltract.products import Export
 from napari_vocaltract.project.exports import export

@@ -12,10 +12,11 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import unbroken
 from napari_vocaltract.geometry.types import Mask, Shape
 from napari_vocaltract.gui.canvas import BARE, split_shape
+from napari_vocaltract.gui.layouts import column, folded, row
 from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Table, column, folded, note, row
+from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.project import measuring
 from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.agreement import retraced_from

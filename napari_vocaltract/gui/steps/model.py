@@ -6,8 +6,9 @@ import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QGridLayout, QLabel, QScrollArea, QSlider
 
+from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Table, boxed, column, note, row, unfocused
+from napari_vocaltract.gui.widgets import Table, note, unfocused
 from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.wording import counted

@@ -12,8 +12,9 @@ from napari_vocaltract.geometry.calibration import SCALE_LIMITS
 from napari_vocaltract.geometry.slice_choice import MAX_SLAB_MM, MAX_TILT_DEGREES, Slice
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.layouts import boxed, column, folded, form, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Action, Table, boxed, column, folded, form, note, row
+from napari_vocaltract.gui.widgets import Action, Table, note
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.io.scans import Scan, Volume
 from napari_vocaltract.io.slices import offset_limits

@@ -12,9 +12,10 @@ from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.gui.canvas import Canvas, split_shape
+from napari_vocaltract.gui.controls import Controls
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.timeline import Timeline
-from napari_vocaltract.gui.widgets import Action, Controls
+from napari_vocaltract.gui.widgets import Action
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.store import Site

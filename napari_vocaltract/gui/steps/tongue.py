@@ -12,8 +12,9 @@ from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.canvas import BARE
 from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.layouts import column, folded, form, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Table, column, folded, form, legend, note, row
+from napari_vocaltract.gui.widgets import Table, legend, note
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import read_contours
 from napari_vocaltract.io.model_file import load_model_of

@@ -14,10 +14,11 @@ from qtpy.QtWidgets import (
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.editor import Editor, Gesture
 from napari_vocaltract.gui.guide import Guide
+from napari_vocaltract.gui.layouts import column, folded, form, row
 from napari_vocaltract.gui.measuring.agreement import go_to_next_retrace
 from napari_vocaltract.gui.steps.coil_points import CoilPoints
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
-from napari_vocaltract.gui.widgets import Checklist, Choice, column, folded, form, note, row
+from napari_vocaltract.gui.widgets import Checklist, Choice, note
 from napari_vocaltract.project import editing
 from napari_vocaltract.project.agreement import retraced_from
 from napari_vocaltract.project.store import Site

@@ -9,9 +9,10 @@ from qtpy.QtWidgets import QProgressBar
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.background import BackgroundRun
 from napari_vocaltract.gui.editor import Gesture
+from napari_vocaltract.gui.layouts import boxed, column, form, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.steps.trace import TraceStep
-from napari_vocaltract.gui.widgets import boxed, column, form, note, row
+from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.project import review
 from napari_vocaltract.project.palate import build_palate
 from napari_vocaltract.project.study_tracking import TrackingRun

@@ -10,11 +10,13 @@ from qtpy.QtWidgets import QLabel, QSizePolicy, QSlider, QWidget
 
 from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.gui.controls import Controls
+from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.timeline.content import Content
 from napari_vocaltract.gui.timeline.details import Details
 from napari_vocaltract.gui.timeline.player import Player
 from napari_vocaltract.gui.timeline.strip import QualityStrip
-from napari_vocaltract.gui.widgets import Controls, column, note, row, unfocused
+from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.scans import ScanEntry

@@ -9,11 +9,12 @@ from qtpy.QtWidgets import QSizePolicy, QWidget
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.gui.controls import Controls
+from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.timeline import lanes
 from napari_vocaltract.gui.timeline.content import Content, Trace
 from napari_vocaltract.gui.timeline.listener import Listener
 from napari_vocaltract.gui.timeline.view import LaneView
-from napari_vocaltract.gui.widgets import Controls, boxed, column, row
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection

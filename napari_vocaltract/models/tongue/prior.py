@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 
 
@@ -27,6 +28,8 @@ class Prior:
         require_array("mean tongue", self.mean, self.mean.shape)
         require_array("covariance", self.covariance, square)
         require_array("covariance between speakers", self.between_speakers, square)
+        if not (np.diff(self.from_tip_mm) > 0).all():
+            raise VocalTractError("two neighbouring points coincide in every contour")
 
     @property
     def from_tip_mm(self) -> Floats:
