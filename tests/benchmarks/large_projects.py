@@ -1,9 +1,10 @@
-"""Synthetic projects of the usual size, or a multiple of it: `large_projects.py FOLDER [TIMES]`."""
+"""Synthetic projects of the usual size, or a multiple: `large_projects.py [FOLDER [TIMES]]`."""
 
 import sys
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
@@ -113,6 +114,12 @@ def _write_looped(source, path):
     return clip.frames
 
 
-if __name__ == "__main__":
+def main(folder, times=1):
     for write in (write_mri, write_ema, write_ultrasound):
-        print(write(Path(sys.argv[1]), *map(int, sys.argv[2:])), flush=True)
+        path = write(Path(folder), int(times))
+        print(f"{path.name}: {path.stat().st_size / 1e6:.1f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(*sys.argv[1:] or [scratch])
