@@ -43,7 +43,8 @@ from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
 from .models.tongue.adaptation import adapt_tongue
 from .models.tongue.fitting import fit_tongue
-from .models.tongue.model import TongueModel, predict_tongues
+from .models.tongue.model import TongueModel
+from .models.tongue.prediction import predict_tongues
 from .project.adding import add_files
 from .project.agreement import compare_sets, compare_tracings, left_to_retrace, start_retrace
 from .project.coil_points import propose_study_points

@@ -156,7 +156,7 @@ def structure_for(name: str, point_count: int) -> Structure:
     return Structure(name)
 
 
-_TOWARDS_TIP = np.array([0.94, 0.34])
+TOWARDS_TIP = (0.94, 0.34)
 
 
 def tip_index(tongue: Floats) -> int:
@@ -164,7 +164,7 @@ def tip_index(tongue: Floats) -> int:
 
     It is the point of the front half that lies furthest forward and a little up.
     """
-    return int((tongue[: len(tongue) // 2 + 1, :2] @ _TOWARDS_TIP).argmax())
+    return int((tongue[: len(tongue) // 2 + 1, :2] @ TOWARDS_TIP).argmax())
 
 
 def require_tip_first(tongues: Iterable[Floats]) -> None:

@@ -4,17 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.animation.estimation import Estimate, estimate
-from napari_vocaltract.animation.kalman import Dynamics, band_mm
+from napari_vocaltract.animation.kalman import Dynamics
 from napari_vocaltract.animation.mistracking import drop_mistracked
+from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration import driving_coils, register, registration_residuals
 from napari_vocaltract.animation.stacking import bridged, stacked
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.rows import by_pattern
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.pca import ShapeModel
-from napari_vocaltract.models.tongue.model import NINE_IN_TEN, by_pattern
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import counted, listed
 
@@ -27,7 +29,9 @@ def _remarks(model: ShapeModel, placed: Recording) -> tuple[str, ...]:
     unused = listed(name for name in placed.coils if name not in gaps)
     far = listed(name for name, gap in gaps.items() if gap > _FAR_MM)
     notes = [f"Coils far from their points in the model: {far}."] if far else []
-    return (*notes, *([f"Coils that are empty or not in the model: {unused}."] if unused else []))
+    if unused:
+        notes.append(f"Coils that are empty or not in the model: {unused}.")
+    return tuple(notes)
 
 
 def animate(

@@ -7,7 +7,6 @@ import numpy as np
 from napari_vocaltract.animation.dynamics import learn_movement
 from napari_vocaltract.animation.mistracking import drop_mistracked
 from napari_vocaltract.animation.reconstruction import (
-    CoilFit,
     Reconstruction,
     fit_coils,
     keep_under_palate,
@@ -18,9 +17,10 @@ from napari_vocaltract.animation.stacking import bridged, stacked
 from napari_vocaltract.animation.unscented import unscented_filter
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.models.tongue.coils.adapting import CoilFit
 from napari_vocaltract.models.tongue.coils.placement import Placement
-from napari_vocaltract.models.tongue.mapping import Mapping
-from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
+from napari_vocaltract.models.tongue.model import TongueModel, at_landmarks
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import listed
 
@@ -88,17 +88,6 @@ def follow_landmarks(
         progress=progress,
     )
     return landmarks(states)
-
-
-def at_landmarks(model: TongueModel) -> Mapping:
-    """Return the model's mapping to only those points of the contour that coils observe."""
-    mapping, columns = model.mapping, model.prior.columns(model.landmarks)
-    return replace(
-        mapping,
-        offset=mapping.offset[list(model.landmarks)],
-        linear=mapping.linear[:, columns],
-        weights=mapping.weights[:, columns],
-    )
 
 
 def _as_it_is(model: TongueModel, recording: Recording) -> CoilFit:

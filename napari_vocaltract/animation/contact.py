@@ -111,8 +111,7 @@ def _heights_over(
 
 @once_a_model
 def _presses(model: ShapeModel) -> list[_Press]:
-    curves = set(model.names) - set(model.labelled_points)
-    return [_press(model, *pair) for pair in _YIELDING if curves.issuperset(pair[:2])]
+    return [_press(model, *pair) for pair in _YIELDING if model.curves.issuperset(pair[:2])]
 
 
 def _press(model: ShapeModel, soft: str, wall: str, share: float) -> _Press:

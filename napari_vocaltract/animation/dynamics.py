@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.animation.kalman import GAP_SECONDS, MEMORY_SECONDS, Drift, StateSpace
+from napari_vocaltract.geometry.gaussian import (
+    MEDIAN_SQUARE,
+)
 from napari_vocaltract.geometry.types import Floats
 
 _MOST_SAMPLES = 3000
@@ -15,7 +18,6 @@ _MEMORY_RANGE_SECONDS = (0.02, 0.5)
 _LEAST_SPREAD_MM, _LEAST_NOISE_MM = 0.5, 0.05
 _FEWEST_FOR_DYNAMICS = 20
 _FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1]) / 70**0.5
-_MEDIAN_SQUARE = 0.455
 
 
 @dataclass(frozen=True)
@@ -81,4 +83,4 @@ def _noise_variances(times: Floats, channels: Floats, rows: np.ndarray) -> Float
         np.nanmedian(each) if np.isfinite(each).sum() >= _FEWEST_FOR_DYNAMICS else 0
         for each in squares
     ]
-    return np.maximum(np.array(medians) / _MEDIAN_SQUARE, _LEAST_NOISE_MM**2)
+    return np.maximum(np.array(medians) / MEDIAN_SQUARE, _LEAST_NOISE_MM**2)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from napari_vocaltract.anatomy import STRUCTURES
+from napari_vocaltract.anatomy import STRUCTURES, TOWARDS_TIP
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.geometry.curves import arc_lengths, unit
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Mask, Shapes
 from napari_vocaltract.models.correspondence import stack_structure
@@ -35,7 +36,7 @@ class _Surface(NamedTuple):
 
 
 _SURFACES = {
-    "tongue": _Surface("tongue", -1, (0.94, 0.34), _FIRST_TONGUE_COIL_MM),
+    "tongue": _Surface("tongue", -1, TOWARDS_TIP, _FIRST_TONGUE_COIL_MM),
     "UL": _Surface("upper_lip", 1, (0.87, -0.5), -2),
     "LL": _Surface("lower_lip", -1, (0.87, 0.5), -2),
     "velum": _Surface("velum", 1, (-0.5, -0.87), -12),
@@ -88,8 +89,7 @@ class Flesh:
         distances += by_length * (self.lengths - self.lengths.mean())
         index = distances / self.lengths * (_POINTS - 1)
         index = index.clip(0, _POINTS - 1)
-        along = self._at(index + 2) - self._at(index - 2)
-        along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
+        along = unit(self._at(index + 2) - self._at(index - 2))
         lift = self.air * self.height(numbers) * along[:, ::-1] * [-1, 1]
         return Sites(self._at(index), along, lift)
 
@@ -154,7 +154,7 @@ def _flesh(shapes: Shapes, surface: _Surface) -> Flesh | None:
     heading = STRUCTURES[surface.structure].heading or _VELUM_HEADING
     if (curves[:, -1] - curves[:, 0]).mean(axis=0) @ heading < 0:
         curves = curves[:, ::-1]
-    lengths = np.linalg.norm(np.diff(curves, axis=1), axis=2).sum(axis=1)
+    lengths = arc_lengths(curves)[:, -1]
     # A blurred extreme does not leap about on a blunt tip.
     nearness = scipy.special.softmax(curves @ surface.landmark / _LANDMARK_BLUR_MM, axis=1)
     landmarks = nearness @ np.linspace(0, 1, _POINTS) * lengths
@@ -168,7 +168,8 @@ def _bone(shapes: Shapes) -> Bone | None:
     name = max(choices, key=lambda name: choices[name][1].sum())
     curves, present = choices[name]
     # A chin is soft, so its turn is not the jaw's.
-    degrees = [Rigid.fit(curves.mean(axis=0), each).degrees * (name != "chin") for each in curves]
+    mean = curves.mean(axis=0)
+    degrees = [0.0 if name == "chin" else Rigid.fit(mean, each).degrees for each in curves]
     turns = np.array([Rigid(each).apply(np.eye(2)) for each in degrees])
     prior = np.array(_GUM_FROM[name]), np.full(2, _JAW_DOUBT_MM)
     return Bone(curves.mean(axis=1), turns, present, prior)

@@ -9,6 +9,9 @@ from napari_vocaltract.animation.flesh import Carrier, Flesh, Sites
 from napari_vocaltract.animation.registration import check_size, first_placement
 from napari_vocaltract.animation.roof import Roof
 from napari_vocaltract.animation.speech import Speech
+from napari_vocaltract.geometry.gaussian import (
+    whitening,
+)
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 
@@ -66,7 +69,7 @@ class FleshFit:
         weights = np.ones(len(self._phones))
         for done in range(_ROUNDS):
             targets, covariance = self._draws(numbers, placement, noise, slip, alike=done > 0)
-            whiten = np.linalg.inv(np.linalg.cholesky(covariance))
+            whiten = whitening(covariance)
             share = min(_MOST_INDEPENDENT_SCANS / len(weights), 1)
             weighted = whiten * np.sqrt(share * weights)[:, None, None]
             numbers, placement = self._improved(numbers, placement, targets, weighted, not given)
@@ -112,7 +115,7 @@ class FleshFit:
                 parts.append(apart[guiding].ravel() / _DRAGGED_DOUBT_MM)
             return np.concatenate([*parts, self._roof.misfits(placed) if movable else []])
 
-        start = np.zeros(len(numbers) + 3 * movable)
+        start = np.zeros(len(numbers) + (3 if movable else 0))
         return unpacked(scipy.optimize.least_squares(misfits, start, ftol=1e-4, max_nfev=15).x)
 
     def _flesh_sites(self, numbers: Floats, slips: Floats | None = None) -> Sites:

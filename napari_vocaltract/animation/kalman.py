@@ -11,8 +11,6 @@ import numpy as np
 import scipy
 
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.pca import ShapeModel
-from napari_vocaltract.models.tongue.model import NINE_IN_TEN
 from napari_vocaltract.progress import Progress, unreported
 
 Dynamics = Literal["reverting", "identity"]
@@ -206,19 +204,3 @@ def _recur(carry: Floats, state: Floats, inputs: Floats) -> Floats:
         inputs[reach:] += inputs[:-reach] @ carry.T
         carry, reach = carry @ carry, 2 * reach
     return inputs
-
-
-def band_mm(model: ShapeModel, covariance: Floats) -> Floats:
-    """Return each point's 90% half-width across its curve, for a covariance of the first weights.
-
-    A labelled point has no curve, and gets the mean over directions.
-    """
-    size = len(covariance)
-    modes = model.components[:size] * np.sqrt(model.variances[:size])[:, None, None]
-    spread = np.einsum("kpi,kpj->pij", modes, np.tensordot(covariance, modes, axes=1))
-    curves = np.split(model.mean, np.cumsum(model.counts)[:-1])
-    along = np.vstack([np.gradient(xy, axis=0) if len(xy) > 1 else 0 * xy for xy in curves])
-    across = along[:, ::-1] * [1, -1]
-    facing = across[:, :, None] * across[:, None, :] + 1e-12 * np.eye(2)
-    variance = (spread * facing).sum(axis=(1, 2)) / np.trace(facing, axis1=1, axis2=2)
-    return np.asarray(NINE_IN_TEN * np.sqrt(np.maximum(variance, 0)))

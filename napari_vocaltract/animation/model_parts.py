@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from napari_vocaltract.anatomy import STRUCTURES, structure_for
 from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.geometry.curves import distances_to_curve
+from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 
@@ -74,3 +75,18 @@ def unobserved(model: ShapeModel, observed: Iterable[str]) -> frozenset[str]:
         for name, count in zip(model.names, model.counts, strict=True)
         if name not in seen and not structure_for(name, count).steady
     )
+
+
+def band_mm(model: ShapeModel, covariance: Floats) -> Floats:
+    """Return each point's 90% half-width across its curve, for a covariance of the first weights.
+
+    A labelled point has no curve, and gets the mean over directions.
+    """
+    modes = model.modes[: len(covariance)]
+    spread = np.einsum("kpi,kpj->pij", modes, np.tensordot(covariance, modes, axes=1))
+    curves = model.shape().values()
+    along = np.vstack([np.gradient(xy, axis=0) if len(xy) > 1 else 0 * xy for xy in curves])
+    across = along[:, ::-1] * [1, -1]
+    facing = across[:, :, None] * across[:, None, :] + 1e-12 * np.eye(2)
+    variance = (spread * facing).sum(axis=(1, 2)) / np.trace(facing, axis1=1, axis2=2)
+    return np.asarray(NINE_IN_TEN * np.sqrt(np.maximum(variance, 0)))

@@ -11,19 +11,11 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.models.tongue.coils.adapting import CoilFit, Method, adapt_to_coils
 from napari_vocaltract.models.tongue.coils.cloud import speech_envelope, sweep_envelope
-from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
+from napari_vocaltract.models.tongue.model import TongueModel
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.tongues import Tongues
 from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.wording import counted, listed
-
-__all__ = [
-    "CoilFit",
-    "Reconstruction",
-    "coil_envelope",
-    "fit_coils",
-    "palate_from_trace",
-    "reconstruct",
-]
 
 _SAMPLES_A_BATCH = 1000
 _OFF_COIL_MM = 2.0

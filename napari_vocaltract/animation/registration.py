@@ -10,6 +10,9 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.roof import Roof
 from napari_vocaltract.animation.speech import Speech, summarise
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.gaussian import (
+    whitening,
+)
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
@@ -93,10 +96,7 @@ def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]
     """
     mean, observation = model.observation(speech.names)
     covariance, doubt = observation @ observation.T, _PLACEMENT_DOUBT_MM**2 * np.eye(len(mean))
-    broad, narrow = (
-        np.linalg.inv(np.linalg.cholesky(share * covariance + doubt)).T
-        for share in (1, _TOKEN_SHARE)
-    )
+    broad, narrow = (whitening(share * covariance + doubt).T for share in (1, _TOKEN_SHARE))
     scans = None if model.examples is None else model.examples @ observation.T @ narrow
     spoken, held = _matched_phones(model, speech)
 

@@ -6,8 +6,8 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.speech import Speech
 from napari_vocaltract.geometry.curves import nearest_on_polyline, resample
 from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.sample import thinned
 
 _PALATE_POINTS = 24
 _MOST_TRACE_POINTS = 400

@@ -88,7 +88,7 @@ class _Trial:
 
 def _neighbourly(model: ShapeModel) -> Floats:
     """Return the weights' covariance if points kept their spread and moved as their neighbours."""
-    modes = model.components * np.sqrt(model.variances)[:, None, None]
+    modes = model.modes
     spread = np.sqrt((modes**2).sum(axis=0).mean(axis=1))
     nearness = np.exp(-np.linalg.norm(model.mean[:, None] - model.mean, axis=2) / _REACH_MM)
     weights = np.linalg.pinv(modes.reshape(len(modes), -1)).reshape(len(spread), 2, -1)

@@ -7,9 +7,9 @@ import numpy as np
 
 from napari_vocaltract.animation.phones import middles, speaking
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.geometry.rows import by_pattern, thinned
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.tongue.coils.cloud import moments, without_strays
-from napari_vocaltract.models.tongue.sample import thinned
 
 _MOST_SAMPLES = 600
 _GESTURE_SECONDS = 0.1
@@ -40,7 +40,7 @@ def summarise(session: Sequence[Recording], names: Sequence[str]) -> Speech:
     seen = np.isfinite(coils.sum(axis=2))
     active = np.concatenate([speaking(each) & _moving(each, names) for each in session])
     usable = np.flatnonzero(active & seen.any(axis=1))
-    rows = thinned(usable, _MOST_SAMPLES) if len(usable) else usable
+    rows = thinned(usable, _MOST_SAMPLES)
     for column in seen.T:
         if not column[rows].any():
             rows = np.union1d(rows, thinned(np.flatnonzero(column), _MOST_SAMPLES))
@@ -73,9 +73,9 @@ def _filled(coils: Floats) -> Floats:
     mean, covariance = moments(coils)
     covariance += _COIL_NOISE_MM**2 * np.eye(len(covariance))
     rows = (coils - mean).reshape(len(coils), -1)
-    missing = np.isnan(rows)
-    for gaps in np.unique(missing[missing.any(axis=1)], axis=0):
-        lacking = (missing == gaps).all(axis=1)
+    for gaps, lacking in by_pattern(np.isnan(rows)):
+        if not gaps.any():
+            continue
         slopes = np.linalg.solve(covariance[np.ix_(~gaps, ~gaps)], covariance[np.ix_(~gaps, gaps)])
         rows[np.ix_(lacking, gaps)] = rows[np.ix_(lacking, ~gaps)] @ slopes
     return rows.reshape(coils.shape) + mean

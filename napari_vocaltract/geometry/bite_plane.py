@@ -3,6 +3,7 @@
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import unit
 from napari_vocaltract.geometry.head_motion import spans
 from napari_vocaltract.geometry.types import Floats
 
@@ -20,17 +21,17 @@ def occlusal_frame(plate: Floats, head: Floats, rough: Floats) -> tuple[Floats, 
         raise VocalTractError("a bite plate needs at least two sensors, well apart")
     foremost = int((plate @ rough[0]).argmax())
     origin = plate[foremost]
-    front = _unit(origin - np.delete(plate, foremost, axis=0).mean(axis=0))
+    front = unit(origin - np.delete(plate, foremost, axis=0).mean(axis=0))
     if not front @ rough[0] > 0.4:
         raise VocalTractError("the bite plate's sensors do not run from front to back")
     if spans(plate, 2):
         normal = np.linalg.svd(plate - plate.mean(axis=0))[2][2]
         up = normal if normal @ rough[1] > 0 else -normal
-        front = _unit(_across(front, up))
+        front = unit(_across(front, up))
     else:
-        up = _unit(_across(rough[1], front))
+        up = unit(_across(rough[1], front))
         rises = [_across(sensor - origin, front) for sensor in head]
-        above = [_unit(rise) for rise in rises if rise @ up > _LEAST_HEIGHT_MM]
+        above = [unit(rise) for rise in rises if rise @ up > _LEAST_HEIGHT_MM]
         nearest = max(above, key=lambda rise: rise @ up, default=up)
         up = nearest if nearest @ up > np.sqrt(0.5) else up
     return origin, np.array([front, up, np.cross(front, up)])
@@ -38,7 +39,3 @@ def occlusal_frame(plate: Floats, head: Floats, rough: Floats) -> tuple[Floats, 
 
 def _across(vector: Floats, axis: Floats) -> Floats:
     return vector - (vector @ axis) * axis
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)

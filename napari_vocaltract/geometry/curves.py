@@ -1,6 +1,7 @@
 """Open curves: natural cubic splines through points, parameterised by chord length."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,14 @@ _CURVES_A_BATCH = 256
 
 
 def arc_lengths(points: Floats) -> Floats:
-    """Return the distance along the polyline from its start to each point."""
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    """Return the distance along polylines (..., points, axes) from the start to each point."""
+    steps = reduce(np.hypot, np.diff(points, axis=-2).T).T
+    return np.concatenate([np.zeros((*steps.shape[:-1], 1)), steps.cumsum(axis=-1)], axis=-1)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Return (..., axes) at a length of one. A vector of no length stays zero."""
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], SAME_POINT)
 
 
 def spline_at(points: Floats, positions: Floats) -> Floats:
@@ -53,15 +60,13 @@ def _fineness(points: int) -> int:
 
 def unbroken(points: Floats) -> list[Floats]:
     """Return the stretches of two or more points between a line's NaN."""
-    parts = np.split(points, np.flatnonzero(np.isnan(points[:, 0])))
-    return [kept for part in parts if len(kept := part[~np.isnan(part[:, 0])]) > 1]
+    parts = np.split(points, np.flatnonzero(np.isnan(points).any(axis=1)))
+    return [kept for part in parts if len(kept := part[~np.isnan(part).any(axis=1)]) > 1]
 
 
 def normals(points: Floats) -> Floats:
     """Return the unit normal at each point: the tangent turned from +x towards +y."""
-    tangents = np.gradient(points, axis=0)
-    sizes = np.maximum(np.hypot(*tangents.T), SAME_POINT)
-    return tangents[:, ::-1] * [-1, 1] / sizes[:, None]
+    return unit(np.gradient(points, axis=0))[:, ::-1] * [-1, 1]
 
 
 def band_edges(points: Floats, half_widths: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import by_pattern
 from napari_vocaltract.geometry.types import Floats
 
 _RIGID_MM = 0.4
@@ -63,11 +64,7 @@ def steadying(references: Floats, pose: Floats, flat: bool = False) -> tuple[Flo
     size = 2 if flat else 3
     rotations = np.tile(np.eye(3), (len(references), 1, 1))
     shifts = np.full((len(references), 3), np.nan)
-    present = ~np.isnan(references[..., 0])
-    patterns = present @ 2.0 ** np.arange(len(pose))
-    for pattern in np.unique(patterns):
-        rows = np.flatnonzero(patterns == pattern)
-        used = present[rows[0]]
+    for used, rows in by_pattern(~np.isnan(references[..., 0])):
         if not spans(pose[used], size - 1):
             continue
         seen, centre = references[rows][:, used], pose[used].mean(axis=0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from napari_vocaltract.geometry.curves import unit
 from napari_vocaltract.geometry.plane import Plane, Vector
 from napari_vocaltract.geometry.types import Floats, Mask, Picture
 
@@ -85,11 +86,11 @@ def _upright(sides: Floats) -> tuple[Floats, Floats]:
 
     Coronal and axial slices come out as radiologists view them.
     """
-    normal = _unit(np.cross(*sides))
+    normal = unit(np.cross(*sides))
     kind = np.abs(normal).argmax()
     normal = normal * np.sign(normal @ (RIGHT, -FORWARD, UP)[kind])
     top = FORWARD if kind == 2 else UP
-    down = _unit(normal * (top @ normal) - top)
+    down = unit(normal * (top @ normal) - top)
     nearest = sides[np.abs(sides @ down).argmax()]
     agreement = nearest @ down
     return normal, nearest * np.sign(agreement) if abs(agreement) > _KEPT_PITCH else down
@@ -109,8 +110,8 @@ def centre_of(plane: Plane) -> Floats:
 
 def tilted(plane: Plane, normal: Floats) -> Plane:
     """Return the upright plane with the same middle and pixels, and this normal."""
-    across = _unit(np.cross(normal, UP))
-    down = np.cross(_unit(normal), across)
+    across = unit(np.cross(normal, UP))
+    down = np.cross(unit(normal), across)
     return _centred(centre_of(plane), across, down, plane.mm_per_pixel, plane.shape)
 
 
@@ -172,7 +173,3 @@ def _centred(
 def _vector(values: Floats) -> Vector:
     x, y, z = values.tolist()
     return x, y, z
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)

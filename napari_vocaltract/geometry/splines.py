@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from napari_vocaltract.geometry.rows import interpolate_rows
 from napari_vocaltract.geometry.types import Floats
 
 SAME_POINT = 1e-9
@@ -83,8 +84,5 @@ class Splines:
         steps = np.diff(self.polylines(fineness), axis=1)
         reached = (np.hypot(steps[..., 0], steps[..., 1]) + SAME_POINT).cumsum(axis=1)
         reached = np.pad(reached / reached[:, -1:], ((0, 0), (1, 0)))
-        # Each curve gets its own stretch of one axis, so that one call interpolates all.
-        apart = 2 * np.arange(len(reached))[:, None]
-        even = np.tile(np.linspace(0, 1, fineness), len(reached))
-        shares = np.interp(np.clip(fractions, 0, 1) + apart, (reached + apart).ravel(), even)
+        shares = interpolate_rows(np.clip(fractions, 0, 1), reached, np.linspace(0, 1, fineness))
         return self.at(shares * self.lengths[:, None])

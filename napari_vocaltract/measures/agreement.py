@@ -30,11 +30,11 @@ class Agreement:
 
     def sentence(self) -> str:
         """Return the result as a methods section would give it."""
-        parts = (
-            f"{mean} {self.unit} ({f'SD {deviation}, ' * bool(deviation)}n = {count}) "
-            f"for {'the ' * name.islower()}{name.replace('_', ' ')}"
-            for name, mean, deviation, count in self.table()[1:]
-        )
+        parts = []
+        for name, mean, deviation, count in self.table()[1:]:
+            spread = f"SD {deviation}, n = {count}" if deviation else f"n = {count}"
+            subject = f"the {name}" if name.islower() else name
+            parts.append(f"{mean} {self.unit} ({spread}) for {subject.replace('_', ' ')}")
         return (
             f"In {counted(self.pictures, 'picture')} traced twice, the mean sum of distances "
             f"(Li, Kambhamettu and Stone 2005) between the two tracings was {listed(parts)}."
@@ -42,7 +42,7 @@ class Agreement:
 
     def notes(self) -> list[str]:
         lone = f"Left out: {counted(self.unmatched, 'structure')} traced only once in a picture."
-        return [lone] * bool(self.unmatched)
+        return [lone] if self.unmatched else []
 
 
 def agreement_of(pairs: Iterable[tuple[Shape, Shape]], unit: str = "mm") -> Agreement:

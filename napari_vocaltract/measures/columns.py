@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rows import between
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.measures.constrictions import Surface, openings, tongue_narrowings, walls_of
 from napari_vocaltract.measures.curvature import shape_indices
-from napari_vocaltract.measures.tract import Tract, between, lowest
+from napari_vocaltract.measures.tract import Tract, lowest
 from napari_vocaltract.wording import listed
 
 Doubt = Literal["error", "band"]

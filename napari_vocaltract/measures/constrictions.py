@@ -6,17 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_vocaltract.anatomy import tip_index
+from napari_vocaltract.geometry.rows import between, picked
 from napari_vocaltract.geometry.types import Floats, Mask
-from napari_vocaltract.measures.tract import (
-    Gaps,
-    Line,
-    Tract,
-    between,
-    gaps_to,
-    lengths_along,
-    lowest,
-    picked,
-)
+from napari_vocaltract.measures.tract import Gaps, Line, Tract, gaps_to, lengths_along, lowest
 
 WALLS = ("hard_palate", "velum", "pharynx_wall")
 SURFACE_POINTS = 100

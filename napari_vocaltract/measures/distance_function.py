@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import between
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.measures.constrictions import WALLS, openings
-from napari_vocaltract.measures.tract import Line, Tract, between, gaps_to, lengths_along
+from napari_vocaltract.measures.tract import Line, Tract, gaps_to, lengths_along
 
 _STATIONS = {"pharynx_wall": 16, "velum": 8, "hard_palate": 16, "upper_lip": 4}
 _INNER_POINTS = 100

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import between, interpolate_rows
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
 
@@ -47,10 +48,8 @@ def along_curves(curves: Curves, count: int, max_error_mm: float = np.inf) -> Sa
     """Return `count` evenly spaced places on each curve, both ends included."""
     lines = _polylines(curves.points)
     reached = _reached(lines)
-    apart = 2 * np.arange(len(lines))[:, None]  # So that one call interpolates all curves.
-    shares = reached / reached[:, -1:] + apart
-    pieces = np.tile(np.arange(lines.shape[1]), len(lines))
-    places = np.interp(np.linspace(0, 1, count) + apart, shares.ravel(), pieces)
+    shares = reached / reached[:, -1:]
+    places = interpolate_rows(np.linspace(0, 1, count), shares, np.arange(lines.shape[1]))
     return _sampled(curves, lines, places, max_error_mm)
 
 
@@ -95,24 +94,15 @@ def _polylines(points: Floats) -> Floats:
     return Splines(list(points)).at(np.hstack([inner.reshape(len(points), -1), knots[:, -1:]]))
 
 
-def _between(values: Floats, places: Floats) -> Floats:
-    """Interpolate each row at its own fractional indices."""
-    before = np.minimum(places.astype(int), values.shape[1] - 2)
-    share = places - before
-    before += values.shape[1] * np.arange(len(values))[:, None]
-    flat = values.ravel()
-    return flat[before] * (1 - share) + flat[before + 1] * share
-
-
 def _sampled(curves: Curves, lines: Floats, places: Floats, max_error_mm: float) -> Samples:
     missed, places = np.isnan(places), np.nan_to_num(places)
     spans = curves.unseen.shape[1]
     on_spans = places * (spans / (lines.shape[1] - 1))
     span = np.minimum(on_spans.astype(int), spans - 1)
     inferred = np.take_along_axis(curves.unseen, span, axis=1) & ~missed
-    errors = _between(np.nan_to_num(curves.error_mm, posinf=1e9), on_spans)
+    errors = between(np.nan_to_num(curves.error_mm, posinf=1e9), on_spans)
     doubtful = (errors > max_error_mm) & ~inferred & ~missed
-    points = np.dstack([_between(lines[..., 0], places), _between(lines[..., 1], places)])
+    points = np.dstack([between(lines[..., 0], places), between(lines[..., 1], places)])
     points[missed | inferred | doubtful] = np.nan
-    confidence = np.where(missed, np.nan, _between(curves.confidence, on_spans))
+    confidence = np.where(missed, np.nan, between(curves.confidence, on_spans))
     return Samples(points, confidence, inferred, doubtful)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.anatomy import STRUCTURES
+from napari_vocaltract.geometry.rows import picked
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
 
@@ -109,7 +110,8 @@ def gaps_to(wall: Line, points: Line) -> Gaps:
     places = np.stack([points.real, points.imag, np.ones_like(points.real)], axis=2)
     corner = (places @ corners).argmin(axis=2)
     last = wall.shape[1] - 1
-    is_past = ((points - picked(wall, corner)) * picked(_tangents(wall), corner).conj()).real > 0
+    tangents = picked(np.gradient(wall, axis=1), corner)
+    is_past = ((points - picked(wall, corner)) * tangents.conj()).real > 0
     piece = (corner - 1 + is_past).clip(0, last - 1)
     start, step = picked(wall, piece), picked(np.diff(wall), piece)
     local = (points - start) * step.conj()
@@ -120,10 +122,6 @@ def gaps_to(wall: Line, points: Line) -> Gaps:
     return Gaps(np.where(through, -mm, mm), feet + centre, share)
 
 
-def _tangents(line: Line) -> Line:
-    return np.gradient(line, axis=1)
-
-
 def lowest(values: Floats) -> Floats:
     """Return each row's minimum as a fractional index, from a parabola through three values."""
     least = values.argmin(axis=1)
@@ -131,19 +129,6 @@ def lowest(values: Floats) -> Floats:
     before, at, after = (picked(values, middle + step) for step in (-1, 0, 1))
     shift = (before - after) / np.maximum(2 * (before - 2 * at + after), SAME_POINT)
     return least + np.where(least == middle, shift, 0)
-
-
-def picked(rows: NDArray[Any], indices: NDArray[np.intp]) -> NDArray[Any]:
-    """Return each row's values at its own indices, which are (frames,) or (frames, n)."""
-    firsts = np.arange(len(rows)) * rows.shape[1]
-    return rows.ravel().take(indices + (firsts if indices.ndim == 1 else firsts[:, None]))
-
-
-def between(rows: NDArray[Any], indices: Floats) -> NDArray[Any]:
-    """Like `picked`, for fractional indices."""
-    before = indices.astype(np.intp).clip(0, rows.shape[1] - 2)
-    share = indices - before
-    return picked(rows, before) * (1 - share) + picked(rows, before + 1) * share
 
 
 def lengths_along(line: Line) -> Floats:

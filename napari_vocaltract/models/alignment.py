@@ -102,7 +102,7 @@ class Residual:
 
     def cells(self) -> list[str]:
         left_out = "" if self.left_out is None else f"{self.left_out:.2f}"
-        name = self.structure + " (in fit)" * self.in_fit
+        name = f"{self.structure} (in fit)" if self.in_fit else self.structure
         return [name, f"{self.before:.2f}", f"{self.after:.2f}", left_out]
 
 
@@ -167,8 +167,12 @@ def _can_align(stacks: list[Stack], frames: int, within: int | None = None) -> n
     """Mark the frames that have a palate or two points, which frame `within` has too."""
     score = np.zeros(frames)
     for stack in stacks:
-        worth = 2 if stack.structure.name == PALATE else stack.structure.kind == "point"
-        score += worth * stack.present * (within is None or stack.present[within])
+        if within is not None and not stack.present[within]:
+            continue
+        if stack.structure.name == PALATE:
+            score[stack.present] += 2
+        elif stack.structure.kind == "point":
+            score[stack.present] += 1
     return score >= 2
 
 

@@ -33,7 +33,7 @@ def loosened(model: ShapeModel) -> ShapeModel:
     curves = {name: points for name, points in model.shape().items() if len(points) > 1}
     owners = np.repeat(model.names, model.counts)
     kept = np.isin(owners, list(curves))
-    modes = _modes(model)[:_STOCK_MODES, kept]
+    modes = model.modes[:_STOCK_MODES, kept]
     along = arc_lengths(curves["tongue"])[:, None]
     powers, bends = np.linalg.eigh(_nearness(along, along, _FREEDOM_REACH_MM))
     bends = _FREEDOM_MM * (bends[:, -_FREE_MODES:] * np.sqrt(powers[-_FREE_MODES:])).T
@@ -47,7 +47,7 @@ def stretched(model: ShapeModel, factors: Floats) -> ShapeModel:
     """Enlarge a model along x and y about the middle of its tongue, which so stays where it is."""
     centre = model.shape()["tongue"].mean(axis=0)
     mean = centre + factors * (model.mean - centre)
-    return _generic(model.names, model.counts, mean, factors * _modes(model), model.shapes)
+    return _generic(model.names, model.counts, mean, factors * model.modes, model.shapes)
 
 
 def warped(model: ShapeModel, places: Floats, moves: Floats) -> ShapeModel:
@@ -61,10 +61,6 @@ def with_usual_tongue(model: ShapeModel, weights: Floats) -> ShapeModel:
     """Make the tongue and epiglottis of these weights the mean ones, and leave the rest alone."""
     is_tongue = np.isin(np.repeat(model.names, model.counts), ["tongue", "epiglottis"])[:, None]
     return replace(model, mean=np.where(is_tongue, model.points(weights), model.mean))
-
-
-def _modes(model: ShapeModel) -> Floats:
-    return model.points(np.eye(len(model.variances))) - model.mean
 
 
 def _generic(

@@ -11,6 +11,9 @@ A pose is a row of degrees, x and y, as in `Rigid`.
 import numpy as np
 
 from napari_vocaltract.geometry.curves import normals
+from napari_vocaltract.geometry.gaussian import (
+    rough_kernel,
+)
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.progress import Progress, reporting, unreported
@@ -19,6 +22,8 @@ _ROUNDS = 20
 # The variances of a curve's jitter, its waviness, its lying off as a whole and its ends' sliding
 # along it, and of a labelled point, relative to each other.
 _JITTER, _WAVES, _OFFSET, _SLIDING, _POINT = 0.5, 1.0, 1.0, 5.0, 3.0
+# How far a wave reaches, in half lengths of the curve.
+_WAVE_REACH = 3**-0.5
 # How many frames' worth of belief that a structure is traced about as well as the first.
 _PRIOR_FRAMES = 1.0
 # Student's t: a structure that is far off in one frame loses its say in that frame.
@@ -38,7 +43,7 @@ class _Anchor:
     def __init__(self, traced: Floats, poses: Floats, size: float) -> None:
         self.present = ~np.isnan(traced[:, 0, 0])
         self.traced = np.nan_to_num(traced)
-        self.trust = self.present * 1.0
+        self.trust = self.present.astype(float)
         self.template = np.average(_moved(self.traced, poses), axis=0, weights=self.trust)
         self.motions = Rigid.derivatives(self.template).reshape(-1, 3)
         self.unit_precision = np.linalg.inv(_error_pattern(self.template))
@@ -106,8 +111,7 @@ def _error_pattern(template: Floats) -> Floats:
     across = normals(template)
     along = across[:, ::-1] * [1, -1]
     place = np.linspace(-1, 1, len(template))
-    apart = 3 * np.abs(place[:, None] - place)
-    waves, straight = (1 + apart) * np.exp(-apart), 1 + np.outer(place, place)
+    waves, straight = rough_kernel(place, _WAVE_REACH), 1 + np.outer(place, place)
     pattern = _JITTER * np.eye(template.size)
     for kernel, way in (
         (_WAVES * waves + _OFFSET * straight, across),

@@ -10,11 +10,11 @@ import numpy as np
 
 from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rows import by_pattern, thinned
 from napari_vocaltract.geometry.types import Floats, Shape, Shapes
 from napari_vocaltract.models.components import articulator_guides, find_modes
 from napari_vocaltract.models.correspondence import Stack, stack_shapes
 from napari_vocaltract.models.held_out import hold_out
-from napari_vocaltract.models.tongue.sample import thinned
 from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.wording import listed
 
@@ -84,18 +84,23 @@ class ShapeModel:
     def labelled_points(self) -> list[str]:
         return [name for name, count in zip(self.names, self.counts, strict=True) if count == 1]
 
+    @property
+    def curves(self) -> set[str]:
+        return set(self.names) - set(self.labelled_points)
+
     @cached_property
     def _rows(self) -> dict[str, slice]:
         ends = zip(self.names, self.counts, np.cumsum(self.counts), strict=True)
         return {name: slice(end - count, end) for name, count, end in ends}
 
     @cached_property
-    def _modes(self) -> Floats:
+    def modes(self) -> Floats:
+        """(components, points, 2): what one standard deviation of each adds to the mean."""
         return self.components * np.sqrt(self.variances)[:, None, None]
 
     def points(self, weights: Floats) -> Floats:
         """Return (..., points, 2) for weights of the first components, in standard deviations."""
-        return self.mean + np.tensordot(weights, self._modes[: weights.shape[-1]], axes=1)
+        return self.mean + np.tensordot(weights, self.modes[: weights.shape[-1]], axes=1)
 
     def shape(self, weights: Sequence[float] | Floats = ()) -> Shape:
         """Return the structures for one set of weights. With none it is the mean shape."""
@@ -105,7 +110,7 @@ class ShapeModel:
     def observation(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """Return the named points' mean x, y, x, y, ... and the matrix from weights to them."""
         rows = [self._rows[name].start for name in names]
-        return self.mean[rows].ravel(), self._modes[:, rows].reshape(len(self.variances), -1).T
+        return self.mean[rows].ravel(), self.modes[:, rows].reshape(len(self.variances), -1).T
 
 
 class Misfit(NamedTuple):
@@ -219,8 +224,9 @@ def _completed(stacks: list[Stack]) -> Floats:
     mean = np.nanmean(rows, axis=0)
     centred = np.where(missing, 0, rows - mean)
     completed = centred + mean
-    for gaps in np.unique(missing[missing.any(axis=1)], axis=0):
-        lacking = (missing == gaps).all(axis=1)
+    for gaps, lacking in by_pattern(missing):
+        if not gaps.any():
+            continue
         examples = centred[~missing[:, gaps].all(axis=1)]
         known = examples[:, ~gaps]
         ridge = len(examples) * _TRACING_NOISE_MM**2 * np.eye(known.shape[1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths, nearest_on_polyline
+from napari_vocaltract.geometry.curves import arc_lengths, nearest_on_polyline, unbroken
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 
@@ -76,13 +76,12 @@ def _plate(curve: Floats) -> tuple[Rigid, Floats, float]:
 def _evenly(curve: Floats) -> Floats:
     """Return points about a millimetre apart along the unbroken stretches."""
     stretches = [np.empty((0, 2))]
-    for part in np.split(curve, np.flatnonzero(np.isnan(curve).any(axis=1))):
-        if len(part := part[~np.isnan(part).any(axis=1)]) > 1:
-            lengths = arc_lengths(part)
-            if lengths[-1] > _MOST_POINTS * _SPACING_MM:
-                raise VocalTractError(f"a curve is {lengths[-1]:.0f} mm long; check the scale")
-            at = np.linspace(0, lengths[-1], round(lengths[-1] / _SPACING_MM) + 1)
-            stretches.append(np.column_stack([np.interp(at, lengths, axis) for axis in part.T]))
+    for part in unbroken(curve):
+        lengths = arc_lengths(part)
+        if lengths[-1] > _MOST_POINTS * _SPACING_MM:
+            raise VocalTractError(f"a curve is {lengths[-1]:.0f} mm long; check the scale")
+        at = np.linspace(0, lengths[-1], round(lengths[-1] / _SPACING_MM) + 1)
+        stretches.append(np.column_stack([np.interp(at, lengths, axis) for axis in part.T]))
     return np.vstack(stretches)
 
 

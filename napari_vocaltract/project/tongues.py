@@ -11,7 +11,6 @@ import numpy as np
 
 from napari_vocaltract.animation.animate_tongue import animate_tongue
 from napari_vocaltract.animation.reconstruction import (
-    CoilFit,
     Reconstruction,
     coil_envelope,
     fit_coils,
@@ -29,6 +28,7 @@ from napari_vocaltract.io.model_file import (
 )
 from napari_vocaltract.models.tongue.adaptation import Method as AdaptMethod
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
+from napari_vocaltract.models.tongue.coils.adapting import CoilFit
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.progress import Progress, stage, unreported

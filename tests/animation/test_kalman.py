@@ -8,10 +8,10 @@ from napari_vocaltract.animation.kalman import (
     Drift,
     OnlineFilter,
     StateSpace,
-    band_mm,
     kalman_filter,
     kalman_smoother,
 )
+from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.models.pca import ShapeModel
 
 DYNAMICS = ["identity", "reverting"]

@@ -11,7 +11,7 @@ from napari_vocaltract.animation.reconstruction import (
     reconstruct,
 )
 from napari_vocaltract.geometry.curves import densify
-from napari_vocaltract.models.tongue.model import predict_tongues
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 
 MODEL = vt.reference_model()
 PALATE_X = np.linspace(-2, -62, 31)

@@ -7,10 +7,10 @@ import numpy as np
 from filterpy.kalman import JulierSigmaPoints, KalmanFilter, UnscentedKalmanFilter
 
 import napari_vocaltract as vt
-from napari_vocaltract.animation.animate_tongue import at_landmarks
 from napari_vocaltract.animation.evaluation import evaluate_filter
 from napari_vocaltract.animation.kalman import Drift, StateSpace, kalman_filter
 from napari_vocaltract.animation.unscented import unscented_filter
+from napari_vocaltract.models.tongue.model import at_landmarks
 
 RATE = 200
 

@@ -10,8 +10,8 @@ from napari_vocaltract.models.tongue.adaptation import adapt_tongue
 from napari_vocaltract.models.tongue.contours import tongue_stack
 from napari_vocaltract.models.tongue.evaluation import compare_adaptation, compare_landmarks
 from napari_vocaltract.models.tongue.fitting import fit_tongue
-from napari_vocaltract.models.tongue.model import predict_tongues
 from napari_vocaltract.models.tongue.noise import as_coils
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 
 
 def synthetic_tongues(count, seed=0, points=24, arch=2.0):

@@ -57,8 +57,7 @@ class Drawing:
 
 def can_fill(model: ShapeModel) -> bool:
     """Say whether a stock head can be fitted to a model: it takes a tongue and a roof."""
-    curves = set(model.names) - set(model.labelled_points)
-    return "tongue" in curves and bool(curves & {"hard_palate", "velum"})
+    return "tongue" in model.curves and bool(model.curves & {"hard_palate", "velum"})
 
 
 def suits_diagram(model: ShapeModel) -> bool:

@@ -6,7 +6,8 @@ from copy import copy
 
 import numpy as np
 
-from napari_vocaltract.animation.kalman import OnlineFilter, band_mm
+from napari_vocaltract.animation.kalman import OnlineFilter
+from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.ultrasound.sighting import TONGUE, Sighting, Surface

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.curves import arc_lengths, unit
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats
@@ -108,13 +108,13 @@ class Surface:
     def gaps(self, weights: Floats, seen: Sighting) -> Gaps:
         """Compare (frames, weights) with as many stacked sightings."""
         lines = self.mean + np.tensordot(weights, self.modes, axes=(1, 2))
-        headings = _unit(np.gradient(seen.places, axis=1))
+        headings = unit(np.gradient(seen.places, axis=1))
         piece, share, directions, mm = nearest_across(lines, seen.places, headings)
         share = share[..., None, None]
         modes = (1 - share) * self.modes[piece] + share * self.modes[piece + 1]
 
         # The jaw's shadow hides the tip, but the tongue ends not far beyond what is seen.
-        front, onward = seen.places[:, :1], _unit(seen.places[:, :1] - seen.places[:, 2:3])
+        front, onward = seen.places[:, :1], unit(seen.places[:, :1] - seen.places[:, 2:3])
         beyond = ((lines - front) * onward).sum(axis=-1)[:, : lines.shape[1] // 2]
         directions = np.hstack([directions, onward])
         modes = np.hstack([modes, self.modes[beyond.argmax(axis=1)][:, None]])
@@ -142,18 +142,14 @@ def nearest_across(
     shares = ((x * dx + y * dy) / np.maximum(dx**2 + dy**2, SAME_POINT**2)).clip(0, 1)
     costs = (x - shares * dx) ** 2 + (y - shares * dy) ** 2
     if headings is not None:
-        costs += _OPPOSED_MM**2 * np.maximum(-headings @ _unit(steps).swapaxes(1, 2), 0)
+        costs += _OPPOSED_MM**2 * np.maximum(-headings @ unit(steps).swapaxes(1, 2), 0)
     piece, frame = costs.argmin(axis=2), np.arange(len(lines))[:, None]
     share, step = shares[frame, np.arange(places.shape[1]), piece], steps[frame, piece]
     away = places - lines[frame, piece] - share[..., None] * step
-    upward = _unit(step[..., ::-1] * [1, -1])
+    upward = unit(step[..., ::-1] * [1, -1])
     side = np.where((away * upward).sum(axis=-1, keepdims=True) < 0, -1, 1)
-    directions = _unit(side * away + _SHORTEST_MM * upward)
+    directions = unit(side * away + _SHORTEST_MM * upward)
     return piece, share, directions, (away * directions).sum(axis=-1)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.hypot(vectors[..., :1], vectors[..., 1:]), SAME_POINT)
 
 
 def _runs_from_tip(curve: Floats) -> bool:

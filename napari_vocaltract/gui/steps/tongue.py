@@ -18,7 +18,8 @@ from napari_vocaltract.gui.widgets import Table, legend, note
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import read_contours
 from napari_vocaltract.io.model_file import load_model_of
-from napari_vocaltract.models.tongue.model import TongueModel, predict_tongues
+from napari_vocaltract.models.tongue.model import TongueModel
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.spline import spline_tongues
 from napari_vocaltract.project import tongues
 from napari_vocaltract.project.stored_results import result_field

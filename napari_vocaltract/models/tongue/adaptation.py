@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.alignments import global_maps, local_maps
 from napari_vocaltract.models.tongue.fitting import LEARNERS, training_corpus
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.sample import checked, thinned
-from napari_vocaltract.models.tongue.training import Corpus, Learner, train
+from napari_vocaltract.models.tongue.sample import checked
+from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
 from napari_vocaltract.models.tongue.transforms import moved_onto, moved_prior, similarity
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.wording import counted, listed
+from napari_vocaltract.wording import counted
 
 Method = Literal["auto", "blend", "global", "local", "retrain"]
 
@@ -64,10 +65,7 @@ def adapt_tongue(
 
 def adapter(model: TongueModel, method: str, count: int, penalty: float | None = None) -> Learner:
     """Return the way to adapt `model` to so many contours."""
-    if method not in get_args(Method):
-        raise VocalTractError(
-            f"the method {method} is unknown; there are {listed(get_args(Method))}"
-        )
+    require_method(method, get_args(Method))
     if penalty is not None and not 0 <= penalty < np.inf:
         raise VocalTractError(f"the penalty must be zero or more, not {penalty:g}")
     if method == "auto":

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.mapping import Mapping
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.networks import Setting
-from napari_vocaltract.models.tongue.sample import Sample, thinned
+from napari_vocaltract.models.tongue.sample import Sample
 from napari_vocaltract.models.tongue.transforms import Affine, condition_penalty, moved_onto
 
 Cost = Callable[[Floats], tuple[float, Floats]]

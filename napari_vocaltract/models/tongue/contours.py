@@ -56,7 +56,7 @@ def _partial(stack: Floats) -> dict[int, tuple[float, float]]:
 
     Such a curve is short, and also stops short of the usual tongue's ends.
     """
-    lengths = np.linalg.norm(np.diff(stack, axis=1), axis=2).sum(axis=1)
+    lengths = arc_lengths(stack)[:, -1]
     whole = np.quantile(lengths, _WHOLE_QUANTILE)
     rows = np.flatnonzero(lengths < (1 - _LEAST_MISSING) * whole)
     usual = np.median(np.delete(stack, rows, axis=0), axis=0)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue, adaptation_corpus, adapter
 from napari_vocaltract.models.tongue.fitting import (
@@ -17,7 +18,7 @@ from napari_vocaltract.models.tongue.fitting import (
 )
 from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.placing import best_landmarks
-from napari_vocaltract.models.tongue.sample import Sample, thinned
+from napari_vocaltract.models.tongue.sample import Sample
 from napari_vocaltract.models.tongue.spline import splines_through
 from napari_vocaltract.models.tongue.training import cross_validate
 from napari_vocaltract.models.tongue.transforms import moved_onto

@@ -12,9 +12,8 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue import networks
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.placing import best_landmarks, checked_landmarks
-from napari_vocaltract.models.tongue.training import Corpus, Learner, train
+from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.wording import listed
 
 FEWEST_CONTOURS = 5
 LEARNERS = {
@@ -45,8 +44,7 @@ def fit_tongue(
     `landmarks` is their indices, or how many to place within `reach_mm` of the tip. `groups`
     names each contour's recording, so that validation holds out whole recordings.
     """
-    if method not in LEARNERS:
-        raise VocalTractError(f"the method {method} is unknown; there are {listed(LEARNERS)}")
+    require_method(method, LEARNERS)
     corpus = training_corpus(contours, groups)
     if isinstance(landmarks, int | np.integer):
         chosen = best_landmarks(corpus, int(landmarks), reach_mm)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from napari_vocaltract.geometry.curves import unit
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.prior import require_array
 
@@ -85,8 +86,7 @@ class Mapping:
         by_place = pulls @ self.centres - pulls.sum(axis=1, keepdims=True) * places
         by_feature = flat @ self.linear.T + by_place @ self.metric.T
         by_own = by_feature[:, : self.shift.size].reshape(own.shape)
-        chords = np.diff(own, axis=1)
-        chords /= np.maximum(np.linalg.norm(chords, axis=2, keepdims=True), 1e-9)
+        chords = unit(np.diff(own, axis=1))
         by_chord = chords * by_feature[:, self.shift.size :, None]
         by_own[:, 1:] += by_chord
         by_own[:, :-1] -= by_chord

@@ -6,9 +6,10 @@ from itertools import groupby, product
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.mapping import Mapping, basis, features
-from napari_vocaltract.models.tongue.sample import Sample, thinned
+from napari_vocaltract.models.tongue.sample import Sample
 
 Setting = tuple[float, ...]
 

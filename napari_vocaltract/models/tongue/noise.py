@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from napari_vocaltract.geometry.gaussian import (
+    MEDIAN_SQUARE,
+    whitening,
+)
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.prior import Prior, tangents
 
@@ -18,7 +22,6 @@ _FEWEST_SAMPLES = 20
 _MOST_SAMPLES = 5000
 # Another session's exact landmarks also spread more than the training set did.
 _CLEAR_EXCESS = 2.5
-_MEDIAN_SQUARE = 0.455
 
 
 def as_coils(contours: Floats, landmarks: Sequence[int], rng: np.random.Generator) -> Floats:
@@ -51,10 +54,10 @@ def noise_level(prior: Prior, landmarks: Sequence[int], samples: Floats) -> floa
         return 0.0
     points = np.array(landmarks)[working].tolist()
     columns = prior.columns(points)
-    whiten = np.linalg.inv(np.linalg.cholesky(coil_covariance(prior, points))).T
+    whiten = whitening(coil_covariance(prior, points)).T
     expected, directions = np.linalg.eigh(whiten.T @ prior.covariance[columns][:, columns] @ whiten)
     offsets = (samples - samples.mean(axis=0)).reshape(len(samples), -1)
-    found = np.median((offsets @ whiten @ directions) ** 2, axis=0) / _MEDIAN_SQUARE
+    found = np.median((offsets @ whiten @ directions) ** 2, axis=0) / MEDIAN_SQUARE
     if found[0] < _CLEAR_EXCESS * expected[0]:
         return 0.0
     levels = np.geomspace(0.01, 4, 60)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.sample import Sample, thinned
+from napari_vocaltract.models.tongue.sample import Sample
 from napari_vocaltract.models.tongue.training import Corpus
 from napari_vocaltract.wording import counted
 

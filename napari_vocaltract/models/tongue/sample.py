@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.gaussian import (
+    rough_kernel,
+)
+from napari_vocaltract.geometry.rows import by_pattern, interpolate_rows, thinned
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.model import by_pattern
 from napari_vocaltract.models.tongue.prior import Prior
 
 MOST_POINTS = 100
@@ -96,18 +98,12 @@ def completed(contours: Floats, reference: Prior | None = None) -> Floats:
     return _expectation(prior, contours)[0]
 
 
-def thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
-    """Return at most `most` rows, from all through the array."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
-
-
 def evenly_spaced(contours: Floats) -> Floats:
     """Slide each contour's points along it until they are evenly spaced."""
     steps = np.linalg.norm(np.diff(contours, axis=1), axis=2) + 1e-9
     reached = np.pad(steps.cumsum(axis=1) / steps.sum(axis=1, keepdims=True), ((0, 0), (1, 0)))
-    apart = 2 * np.arange(len(contours))[:, None]  # So that one call interpolates all.
-    wanted, known = np.linspace(0, 1, contours.shape[1]) + apart, (reached + apart).ravel()
-    return np.stack([np.interp(wanted, known, axis.T.ravel()) for axis in contours.T], axis=2)
+    even = np.linspace(0, 1, contours.shape[1])
+    return np.stack([interpolate_rows(even, reached, axis.T) for axis in contours.T], axis=2)
 
 
 def _expectation(prior: Prior, contours: Floats) -> tuple[Floats, Floats]:
@@ -126,14 +122,13 @@ def _expectation(prior: Prior, contours: Floats) -> tuple[Floats, Floats]:
 def _unseen_covariance(mean: Floats, expected: Floats | None) -> Floats:
     """The reference's covariance, plus smooth bends (Matérn 3/2) that any tongue might make."""
     along = np.linspace(0, 1, len(mean))
-    apart = np.abs(along[:, None] - along) * 3**0.5 / _BEND_REACH
     size = _BEND_SHARE * _length(mean)
-    bends = size**2 * np.kron((1 + apart) * np.exp(-apart), np.eye(mean.shape[1]))
+    bends = size**2 * np.kron(rough_kernel(along, _BEND_REACH), np.eye(mean.shape[1]))
     return bends if expected is None else bends + expected
 
 
 def _length(contour: Floats) -> float:
-    length = float(np.linalg.norm(np.diff(contour, axis=0), axis=1).sum())
+    length = float(arc_lengths(contour)[-1])
     if length < 1e-6:
         raise VocalTractError("the mean contour has no length")
     return length

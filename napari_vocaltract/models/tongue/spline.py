@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from napari_vocaltract.geometry.rows import by_pattern, visible
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.model import TongueModel, by_pattern, visible
+from napari_vocaltract.models.tongue.model import TongueModel
 
 
 def spline_tongues(model: TongueModel, landmarks: Floats) -> Floats:

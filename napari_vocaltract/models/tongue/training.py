@@ -1,26 +1,24 @@
 """Choose a setting on held-out contours, and learn from their errors how far to trust it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
+from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.tongue.mapping import Mapping
-from napari_vocaltract.models.tongue.model import (
-    NINE_IN_TEN,
-    SeenCoils,
-    TongueModel,
-    Validation,
-    widening,
-)
+from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.networks import Setting
 from napari_vocaltract.models.tongue.noise import as_coils
+from napari_vocaltract.models.tongue.prediction import SeenCoils, widening
 from napari_vocaltract.models.tongue.prior import Prior, tangents
-from napari_vocaltract.models.tongue.sample import Sample, checked, completed, thinned
+from napari_vocaltract.models.tongue.sample import Sample, checked, completed
 from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.wording import listed
 
 Rows = NDArray[np.intp]
 Fit = Callable[[Sample, Sequence[int], Sequence[Setting]], list[Mapping]]
@@ -179,3 +177,8 @@ def _calibrated(expected: Floats, corpus: Corpus, trial: Trial) -> Floats:
     ]
     trust = seen.sum(axis=0) / (seen.sum(axis=0) + _EXPECTED_BAND_WORTH)
     return np.sqrt(trust * np.square(found) + (1 - trust) * expected**2)
+
+
+def require_method(method: str, known: Collection[str]) -> None:
+    if method not in known:
+        raise VocalTractError(f"the method {method} is unknown; there are {listed(known)}")

@@ -10,7 +10,7 @@ from napari_vocaltract.geometry.curves import distances_to_curve
 from napari_vocaltract.models.tongue.coils import checks, paper
 from napari_vocaltract.models.tongue.coils.adapting import adapt_to_coils
 from napari_vocaltract.models.tongue.fitting import fit_tongue
-from napari_vocaltract.models.tongue.model import predict_tongues
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.transforms import Affine
 
 MODEL = vt.reference_model()

@@ -5,7 +5,7 @@ import pytest
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.models.tongue.fitting import fit_tongue
-from napari_vocaltract.models.tongue.model import predict_tongues
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.spline import spline_tongues
 from tests.benchmarks.tongue import synthetic_tongues
 

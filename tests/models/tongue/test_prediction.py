@@ -3,8 +3,8 @@ import pytest
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.models.tongue.fitting import fit_tongue
-from napari_vocaltract.models.tongue.model import predict_tongues
 from napari_vocaltract.models.tongue.noise import as_coils, noise_level
+from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.training import gaps_across
 from tests.benchmarks.tongue import synthetic_tongues
 

@@ -8,21 +8,18 @@ from typing import Literal, get_args
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
+from napari_vocaltract.geometry.rows import by_pattern, thinned
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.tongue.coils import checks, paper, speaker
 from napari_vocaltract.models.tongue.coils.cloud import moments, without_strays
 from napari_vocaltract.models.tongue.coils.flesh import Flesh
 from napari_vocaltract.models.tongue.coils.placement import Placement, place
 from napari_vocaltract.models.tongue.coils.roof import Roof
-from napari_vocaltract.models.tongue.model import (
-    NINE_IN_TEN,
-    SeenCoils,
-    TongueModel,
-    by_pattern,
-    predict_tongues,
-)
+from napari_vocaltract.models.tongue.model import TongueModel
+from napari_vocaltract.models.tongue.prediction import SeenCoils, predict_tongues
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.sample import thinned
+from napari_vocaltract.models.tongue.training import require_method
 from napari_vocaltract.models.tongue.transforms import transformed
 from napari_vocaltract.wording import listed
 
@@ -96,10 +93,7 @@ def adapt_to_coils(
     method: Method = "best",
 ) -> CoilFit:
     """Adapt a model to coils (n, K, axes) from the tip backwards, each seen at least once."""
-    if method not in get_args(Method):
-        raise VocalTractError(
-            f"the method {method} is unknown; there are {listed(get_args(Method))}"
-        )
+    require_method(method, get_args(Method))
     if coils.shape[2] != model.prior.mean.shape[1] or len(names) >= len(model.prior.mean):
         points, axes = model.prior.mean.shape
         raise VocalTractError(

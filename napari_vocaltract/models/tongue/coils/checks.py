@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.coils.flesh import distances_along
 from napari_vocaltract.models.tongue.coils.roof import Roof
 from napari_vocaltract.wording import listed
 
@@ -49,7 +49,7 @@ def check_distances(names: Sequence[str], mean: Floats, distances: Floats, lengt
         raise VocalTractError(f"give one distance from the tip for each of {listed(names)}")
     if not (distances[0] >= 0 and (np.diff(distances) > 0).all() and distances[-1] < length):
         raise VocalTractError(f"the distances from the tip must rise, within 0 to {length:.0f} mm")
-    measured, seen = np.diff(distances), np.diff(distances_along(mean))
+    measured, seen = np.diff(distances), np.diff(arc_lengths(mean))
     low, high = _MEASURED_OVER_SEEN
     if (wrong := (measured < low * seen) | (measured > high * seen)).any():
         at = wrong.argmax()

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.geometry.gaussian import (
+    smooth_kernel,
+)
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.prior import Prior
 
@@ -38,17 +41,6 @@ class Slack:
 
 _WITHIN = Slack(0.7, 1.2, 30.0, 2.0, 80.0, 1.2)
 _BETWEEN = Slack(2.0, 1.0, 30.0, 1.3, 50.0, 0.0)
-
-
-def smooth_kernel(along: Floats, reach: float) -> Floats:
-    """Return the Matérn 5/2 correlation between places on a curve."""
-    apart = np.sqrt(5) * np.abs(along[:, None] - along) / reach
-    return (1 + apart + apart**2 / 3) * np.exp(-apart)
-
-
-def distances_along(contour: Floats) -> Floats:
-    """Return each point's distance from the first, in any number of dimensions."""
-    return np.append(0, np.linalg.norm(np.diff(contour, axis=0), axis=1).cumsum())
 
 
 class Flesh:

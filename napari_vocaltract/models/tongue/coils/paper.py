@@ -1,13 +1,11 @@
 """Adaptation by one affine map, from coils alone (Qin and Carreira-Perpiñán 2010)."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.alignments import Cost, global_cost
 from napari_vocaltract.models.tongue.mapping import Mapping
-from napari_vocaltract.models.tongue.model import TongueModel
+from napari_vocaltract.models.tongue.model import TongueModel, at_landmarks
 from napari_vocaltract.models.tongue.networks import paper_networks
 from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import Sample
@@ -32,14 +30,7 @@ def network_for(prior: Prior, landmarks: tuple[int, ...]) -> Mapping:
 
 def coil_cost(model: TongueModel, coils: Floats, penalty: float) -> Cost:
     """The paper's F_x: how far the model's contours pass from the mapped coils (n, K, axes)."""
-    mapping, columns = model.mapping, model.prior.columns(model.landmarks)
-    at_coils = replace(
-        mapping,
-        offset=mapping.offset[list(model.landmarks)],
-        linear=mapping.linear[:, columns],
-        weights=mapping.weights[:, columns],
-    )
-    return global_cost(at_coils, list(range(len(model.landmarks))), coils, penalty)
+    return global_cost(at_landmarks(model), list(range(len(model.landmarks))), coils, penalty)
 
 
 def affine_to_coils(model: TongueModel, coils: Floats) -> Affine:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.coils.flesh import Flesh, distances_along
+from napari_vocaltract.models.tongue.coils.flesh import Flesh
 
 # Usual practice, each as a mean and a standard deviation on a tongue of the model's size.
 _FIRST_COIL_MM = (10.0, 3.0)
@@ -57,7 +58,7 @@ def place(
     from scipy.optimize import minimize
 
     count, axes = mean.shape
-    chords = distances_along(mean)
+    chords = arc_lengths(mean)
     first = np.add(_FIRST_COIL_MM, np.multiply(skipped, _EACH_SKIPPED_MM))
     start = first[0] + chords if measured is None else measured
     first_turn = best_turn(flesh.at(start, np.eye(axes))[0], mean)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.gaussian import smooth_kernel
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask
-from napari_vocaltract.models.tongue.coils.flesh import smooth_kernel
 
 _WIDTHS_MM = (5.0, 300.0)
 _GRID_MM = 0.1
@@ -93,9 +93,8 @@ def _lowest(line: Floats) -> tuple[Floats, Floats]:
     step = round(_CHECK_MM / _GRID_MM)
     padded = np.pad(heights, step, mode="edge")
     ridges = np.maximum((padded[2 * step :] + padded[: -2 * step]) / 2 - heights, 0)
-    return grid, heights - scipy.ndimage.maximum_filter1d(
-        ridges, 2 * step + 1
-    ) / 2 - _CLEARANCE_MM / 2
+    deepening = scipy.ndimage.maximum_filter1d(ridges, 2 * step + 1) / 2
+    return grid, heights - deepening - _CLEARANCE_MM / 2
 
 
 def _dents(along: Floats, anchors: Sequence[int]) -> Floats:
@@ -110,5 +109,5 @@ def _dents(along: Floats, anchors: Sequence[int]) -> Floats:
 
 def _nearest_points(curves: Floats, shares: Floats) -> NDArray[np.intp]:
     """Return the index of each curve's point nearest to a share of its length."""
-    along = np.pad(np.linalg.norm(np.diff(curves, axis=1), axis=2).cumsum(axis=1), ((0, 0), (1, 0)))
+    along = arc_lengths(curves)
     return np.abs(along - shares[:, None] * along[:, -1:]).argmin(axis=1)

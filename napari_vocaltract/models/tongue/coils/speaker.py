@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.coils.flesh import Flesh
 from napari_vocaltract.models.tongue.coils.placement import ANYWHERE_MM2, Placement
 from napari_vocaltract.models.tongue.mapping import Mapping
-from napari_vocaltract.models.tongue.model import NINE_IN_TEN
 from napari_vocaltract.models.tongue.noise import COIL_NOISE_MM
 from napari_vocaltract.models.tongue.prior import Prior
 
