@@ -1,12 +1,12 @@
 from .animation.animate import animate
 from .animation.animate_tongue import animate_tongue
-from .animation.correspondences import propose_coil_points
 from .animation.evaluation import evaluate_filter
 from .animation.motion import Animation
 from .animation.pose import Look
 from .animation.reconstruction import Reconstruction, coil_envelope, fit_coils, reconstruct
 from .animation.recording import Recording
-from .animation.registration import register, residual_vectors
+from .animation.registration.coil_points import propose_coil_points
+from .animation.registration.placement import register, residual_vectors
 from .errors import FileError, VocalTractError
 from .geometry.calibration import Calibration
 from .geometry.curves import mean_sum_of_distances, resample

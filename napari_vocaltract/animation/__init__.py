@@ -1,1 +1,1 @@
-"""Driving a shape model with coil recordings."""
+"""Driving a shape model with coil recordings or ultrasound."""

@@ -3,13 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_vocaltract.animation.estimation import Estimate, estimate
-from napari_vocaltract.animation.kalman import Dynamics
-from napari_vocaltract.animation.mistracking import drop_mistracked
+from napari_vocaltract.animation.filtering.estimation import Estimate, estimate
+from napari_vocaltract.animation.filtering.kalman import Dynamics
+from napari_vocaltract.animation.filtering.mistracking import drop_mistracked
 from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.animation.registration import driving_coils, register, registration_residuals
+from napari_vocaltract.animation.registration.placement import (
+    driving_coils,
+    register,
+    registration_residuals,
+)
 from napari_vocaltract.animation.stacking import bridged, stacked
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.gaussian import NINE_IN_TEN

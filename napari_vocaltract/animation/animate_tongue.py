@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_vocaltract.animation.dynamics import learn_movement
-from napari_vocaltract.animation.mistracking import drop_mistracked
+from napari_vocaltract.animation.filtering.dynamics import learn_movement
+from napari_vocaltract.animation.filtering.mistracking import drop_mistracked
+from napari_vocaltract.animation.filtering.unscented import unscented_filter
 from napari_vocaltract.animation.reconstruction import (
     Reconstruction,
     fit_coils,
@@ -14,7 +15,6 @@ from napari_vocaltract.animation.reconstruction import (
 )
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.stacking import bridged, stacked
-from napari_vocaltract.animation.unscented import unscented_filter
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.coils.adapting import CoilFit

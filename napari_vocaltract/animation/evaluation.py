@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from napari_vocaltract.animation.animate import placed_coils
-from napari_vocaltract.animation.estimation import estimate
-from napari_vocaltract.animation.mistracking import drop_mistracked
+from napari_vocaltract.animation.filtering.estimation import estimate
+from napari_vocaltract.animation.filtering.mistracking import drop_mistracked
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.stacking import stacked
 from napari_vocaltract.errors import VocalTractError

@@ -44,7 +44,7 @@ class _Placing:
     shift: tuple[float, float]
 
     def of(self, model: "vt.ShapeModel", search: Callable[[], "vt.Rigid"]) -> "vt.Rigid":
-        from napari_vocaltract.animation.registration import adjusted
+        from napari_vocaltract.animation.registration.placement import adjusted
 
         return adjusted(search() if self.register else vt.Rigid(), model, self.rotate, self.shift)
 
@@ -195,7 +195,10 @@ def _by_coils(
     dynamics: options.Dynamics,
     progress: "Progress",
 ) -> "Show":
-    from napari_vocaltract.animation.registration import registration_residuals, residual_summary
+    from napari_vocaltract.animation.registration.placement import (
+        registration_residuals,
+        residual_summary,
+    )
     from napari_vocaltract.io.showing import Show
 
     placement = placing.of(model, lambda: vt.register(model, recording))

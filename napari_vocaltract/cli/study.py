@@ -256,7 +256,7 @@ def place(
 
     What is not given stays as it is. With no option, the placement is automatic again.
     """
-    from napari_vocaltract.animation.registration import adjusted
+    from napari_vocaltract.animation.registration.placement import adjusted
     from napari_vocaltract.project import results
     from napari_vocaltract.project.scenes import place_scene, set_scene
 

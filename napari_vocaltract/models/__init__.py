@@ -1,1 +1,1 @@
-"""Head alignment and shape models."""
+"""Head and probe alignment, the model of the whole tract, and the tongue models."""

@@ -1,8 +1,8 @@
 """Coil points on a study's scans, from its recordings."""
 
-from napari_vocaltract.animation.correspondences import propose_coil_points
-from napari_vocaltract.animation.phones import phone_scatter
 from napari_vocaltract.animation.recording import usual_role
+from napari_vocaltract.animation.registration.coil_points import propose_coil_points
+from napari_vocaltract.animation.registration.phones import phone_scatter
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.progress import Progress, reporting, stage, unreported
 from napari_vocaltract.project import results

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from napari_vocaltract.animation.animate import animate
-from napari_vocaltract.animation.kalman import Dynamics
+from napari_vocaltract.animation.filtering.kalman import Dynamics
 from napari_vocaltract.animation.motion import Animation
-from napari_vocaltract.animation.registration import register
+from napari_vocaltract.animation.registration.placement import register
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid

@@ -4,7 +4,7 @@ from filterpy.kalman import predict, rts_smoother, update
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from napari_vocaltract.animation.kalman import (
+from napari_vocaltract.animation.filtering.kalman import (
     Drift,
     OnlineFilter,
     StateSpace,

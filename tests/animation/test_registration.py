@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import napari_vocaltract as vt
-from napari_vocaltract.animation.phones import phone_scatter
 from napari_vocaltract.animation.recording import Phone, Recording
-from napari_vocaltract.animation.registration import (
+from napari_vocaltract.animation.registration.phones import phone_scatter
+from napari_vocaltract.animation.registration.placement import (
     registration_residuals,
     residual_summary,
     residual_vectors,

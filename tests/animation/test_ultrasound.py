@@ -3,7 +3,7 @@ import pytest
 
 from napari_vocaltract.anatomy import tip_index
 from napari_vocaltract.animation.ultrasound.following import Follower
-from napari_vocaltract.animation.ultrasound.placing import register_tongues
+from napari_vocaltract.animation.ultrasound.placing import Evidence, find_pose
 from napari_vocaltract.animation.ultrasound.sighting import Sighting
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import distances_to_curve, resample
@@ -94,8 +94,9 @@ def test_the_probe_is_found_at_any_tilt(model, seen, tilt, with_palate, within_m
     probe = Rigid(tilt, 140, -75)
     palate = probe.apply(model.shape()["hard_palate"][2:])
     palate[5] = np.nan
-    shapes = contours_of([probe.apply(curve) for curve in seen]).millimetres
-    error = probe.then(register_tongues(model, shapes, palate if with_palate else None))
+    tongues = [Sighting.of(probe.apply(curve)) for curve in seen]
+    evidence = Evidence.of(tongues, palate if with_palate else None)
+    error = probe.then(find_pose(model, evidence).movement)
     assert np.hypot(*(error.apply(seen[0]) - seen[0]).T).mean() < within_mm
 
 

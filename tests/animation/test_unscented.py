@@ -8,8 +8,13 @@ from hypothesis import strategies as st
 
 import napari_vocaltract as vt
 from napari_vocaltract.animation.animate_tongue import animate_tongue
-from napari_vocaltract.animation.kalman import Drift, StateSpace, kalman_filter, kalman_smoother
-from napari_vocaltract.animation.unscented import unscented_filter
+from napari_vocaltract.animation.filtering.kalman import (
+    Drift,
+    StateSpace,
+    kalman_filter,
+    kalman_smoother,
+)
+from napari_vocaltract.animation.filtering.unscented import unscented_filter
 
 MODEL = vt.reference_model()
 

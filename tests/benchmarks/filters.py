@@ -8,8 +8,8 @@ from filterpy.kalman import JulierSigmaPoints, KalmanFilter, UnscentedKalmanFilt
 
 import napari_vocaltract as vt
 from napari_vocaltract.animation.evaluation import evaluate_filter
-from napari_vocaltract.animation.kalman import Drift, StateSpace, kalman_filter
-from napari_vocaltract.animation.unscented import unscented_filter
+from napari_vocaltract.animation.filtering.kalman import Drift, StateSpace, kalman_filter
+from napari_vocaltract.animation.filtering.unscented import unscented_filter
 from napari_vocaltract.models.tongue.model import at_landmarks
 
 RATE = 200

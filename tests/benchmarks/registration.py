@@ -12,8 +12,8 @@ from time import perf_counter
 import numpy as np
 
 import napari_vocaltract as vt
-from napari_vocaltract.animation.correspondences import propose_coil_points
 from napari_vocaltract.animation.recording import Phone
+from napari_vocaltract.animation.registration.coil_points import propose_coil_points
 from napari_vocaltract.geometry.curves import normals, resample
 
 MM_PER_PIXEL, RATE, SCANS, HEIGHT_MM = 2.941, 23.18, 28, 1.0

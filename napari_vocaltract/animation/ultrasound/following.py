@@ -6,7 +6,7 @@ from copy import copy
 
 import numpy as np
 
-from napari_vocaltract.animation.kalman import OnlineFilter
+from napari_vocaltract.animation.filtering.kalman import OnlineFilter
 from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording

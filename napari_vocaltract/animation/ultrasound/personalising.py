@@ -9,7 +9,7 @@ import numpy as np
 from napari_vocaltract.animation.ultrasound.placing import (
     MOST_FRAMES,
     Evidence,
-    Pose,
+    ProbePose,
     check_facing,
     check_size,
     refined,
@@ -39,7 +39,7 @@ class _Fit(NamedTuple):
     logs: Floats
     """The logarithms of its length and height, as shares of the stock tract's."""
     model: ShapeModel
-    pose: Pose
+    pose: ProbePose
 
 
 def personalised(stock: ShapeModel, evidence: Evidence) -> ShapeModel:
@@ -58,10 +58,10 @@ def personalised(stock: ShapeModel, evidence: Evidence) -> ShapeModel:
     return model
 
 
-def _sized(model: ShapeModel, evidence: Evidence) -> tuple[ShapeModel, Pose]:
+def _sized(model: ShapeModel, evidence: Evidence) -> tuple[ShapeModel, ProbePose]:
     """Search every tilt at a few sizes, and then close in on the best length and height."""
 
-    def fit(logs: Floats, start: Pose | None = None) -> _Fit:
+    def fit(logs: Floats, start: ProbePose | None = None) -> _Fit:
         sized = stretched(model, np.exp(logs))
         pose = (
             refined(sized, evidence, start.movement, _SIZING_FRAMES)

@@ -8,7 +8,6 @@ import numpy as np
 
 from napari_vocaltract.anatomy import tip_index
 from napari_vocaltract.animation.ultrasound.sighting import (
-    TONGUE,
     Sighting,
     Surface,
     nearest_across,
@@ -16,7 +15,7 @@ from napari_vocaltract.animation.ultrasound.sighting import (
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.types import Floats, Shapes
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.generic import roof_of
 from napari_vocaltract.models.pca import ShapeModel
 
@@ -38,7 +37,7 @@ _MIRROR_ODDS = 15.0
 
 
 @dataclass(frozen=True)
-class Pose:
+class ProbePose:
     movement: Rigid
     weights: Floats
     """(frames, weights): each seen tongue's posture."""
@@ -66,14 +65,7 @@ class Evidence:
         return Evidence([tongue.mirrored() for tongue in self.tongues], palate)
 
 
-def register_tongues(model: ShapeModel, contours: Shapes, palate: Floats | None = None) -> Rigid:
-    """Return the movement from seen tongues and their palate, in millimetres, to the model."""
-    curves = [shape[TONGUE] for shape in contours.values() if TONGUE in shape]
-    curves = curves[:: len(curves) // (2 * MOST_FRAMES) or 1]
-    return find_pose(model, Evidence.of([Sighting.of(curve) for curve in curves], palate)).movement
-
-
-def find_pose(model: ShapeModel, evidence: Evidence) -> Pose:
+def find_pose(model: ShapeModel, evidence: Evidence) -> ProbePose:
     """Search all tilts, and refuse tongues of the wrong size or that face the wrong way."""
     check_size(model, evidence)
     pose = searched(model, evidence)
@@ -84,12 +76,12 @@ def find_pose(model: ShapeModel, evidence: Evidence) -> Pose:
 
 def refined(
     model: ShapeModel, evidence: Evidence, movement: Rigid, frames: int = MOST_FRAMES
-) -> Pose:
+) -> ProbePose:
     """Improve a movement by Gauss-Newton steps, with each frame's posture integrated out."""
     return _refined(Surface.of(model), roof_of(model), evidence, movement, frames)
 
 
-def searched(model: ShapeModel, evidence: Evidence, frames: int = MOST_FRAMES) -> Pose:
+def searched(model: ShapeModel, evidence: Evidence, frames: int = MOST_FRAMES) -> ProbePose:
     """Return the best pose from starts at every tilt."""
     surface, roof = Surface.of(model), roof_of(model)
     centre = Sighting.stacked(evidence.tongues, MOST_FRAMES).places.mean(axis=(0, 1))
@@ -103,7 +95,7 @@ def searched(model: ShapeModel, evidence: Evidence, frames: int = MOST_FRAMES) -
 
 def _refined(
     surface: Surface, roof: Floats | None, evidence: Evidence, movement: Rigid, frames: int
-) -> Pose:
+) -> ProbePose:
     tongues = Sighting.stacked(evidence.tongues, frames)
     weights = np.zeros((len(tongues.places), surface.modes.shape[-1]))
     say = min(_INDEPENDENT_FRAMES / len(weights), 1)
@@ -131,7 +123,7 @@ def _refined(
         movement = movement.then(Rigid.about(centre, step[0], step[1:3]))
         if np.abs(step[:3]).max() < _SETTLED:
             break
-    return Pose(movement, weights, float(cost + form[3, 3]))
+    return ProbePose(movement, weights, float(cost + form[3, 3]))
 
 
 def _slopes(places: Floats, directions: Floats) -> Floats:
@@ -162,7 +154,7 @@ def _contact(roof: Floats, places: Floats) -> Floats:
     return highest / sigmas / np.sqrt(max(len(highest), 1))
 
 
-def check_facing(pose: Pose, mirrored: Pose) -> None:
+def check_facing(pose: ProbePose, mirrored: ProbePose) -> None:
     """Refuse tongues that fit far better when mirrored."""
     if pose.cost - mirrored.cost > _MIRROR_ODDS:
         raise VocalTractError("the tongues fit the tract far better mirrored: check the facing")

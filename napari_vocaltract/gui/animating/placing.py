@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from qtpy.QtWidgets import QWidget
 
-from napari_vocaltract.animation.registration import adjusted, pivot
+from napari_vocaltract.animation.registration.placement import adjusted, pivot
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.gui.canvas import BARE

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.alignments import global_maps, local_maps
 from napari_vocaltract.models.tongue.fitting import LEARNERS, training_corpus
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import checked
+from napari_vocaltract.models.tongue.speaker_maps import global_maps, local_maps
 from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
 from napari_vocaltract.models.tongue.transforms import moved_onto, moved_prior, similarity
 from napari_vocaltract.progress import Progress, unreported

@@ -16,8 +16,8 @@ from napari_vocaltract.models.tongue.fitting import (
     fit_tongue,
     training_corpus,
 )
+from napari_vocaltract.models.tongue.landmarks import best_landmarks
 from napari_vocaltract.models.tongue.model import TongueModel, Validation
-from napari_vocaltract.models.tongue.placing import best_landmarks
 from napari_vocaltract.models.tongue.sample import Sample
 from napari_vocaltract.models.tongue.spline import splines_through
 from napari_vocaltract.models.tongue.training import cross_validate

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue import networks
+from napari_vocaltract.models.tongue.landmarks import best_landmarks, checked_landmarks
 from napari_vocaltract.models.tongue.model import TongueModel
-from napari_vocaltract.models.tongue.placing import best_landmarks, checked_landmarks
 from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
 from napari_vocaltract.progress import Progress, unreported
 

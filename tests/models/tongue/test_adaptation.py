@@ -3,8 +3,8 @@ import pytest
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
-from napari_vocaltract.models.tongue.alignments import global_cost, local_cost
 from napari_vocaltract.models.tongue.fitting import fit_tongue
+from napari_vocaltract.models.tongue.speaker_maps import global_cost, local_cost
 from napari_vocaltract.models.tongue.transforms import condition_penalty, transformed
 from tests.benchmarks.tongue import synthetic_tongues
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.alignments import Cost, global_cost
 from napari_vocaltract.models.tongue.mapping import Mapping
 from napari_vocaltract.models.tongue.model import TongueModel, at_landmarks
 from napari_vocaltract.models.tongue.networks import paper_networks
 from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import Sample
+from napari_vocaltract.models.tongue.speaker_maps import Cost, global_cost
 from napari_vocaltract.models.tongue.transforms import Affine
 
 _DRAWS = 1500

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.animation.correspondences import propose_coil_points
+from napari_vocaltract.animation.registration.coil_points import propose_coil_points
 from napari_vocaltract.geometry.curves import at_fractions, distances_to_curve, normals, resample
 from tests.animation.synthetic_session import misplacement, scans, session
 

@@ -121,7 +121,7 @@ class Bone:
 Carrier = Flesh | Bone
 
 
-def carriers(shapes: Shapes, recording: Recording) -> dict[str, Carrier]:
+def find_carriers(shapes: Shapes, recording: Recording) -> dict[str, Carrier]:
     """Return what carries each coil that was seen and has a traced structure to lie on."""
     surfaces = {key: _flesh(shapes, surface) for key, surface in _SURFACES.items()}
     by_kind: Mapping[str, Carrier | None] = {**surfaces, "jaw": _bone(shapes)}

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.animation.kalman import GAP_SECONDS, MEMORY_SECONDS, Drift, StateSpace
+from napari_vocaltract.animation.filtering.kalman import (
+    GAP_SECONDS,
+    MEMORY_SECONDS,
+    Drift,
+    StateSpace,
+)
 from napari_vocaltract.geometry.gaussian import (
     MEDIAN_SQUARE,
 )

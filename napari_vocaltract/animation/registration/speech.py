@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.animation.phones import middles, speaking
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.animation.registration.phones import middles, speaking
 from napari_vocaltract.geometry.rows import by_pattern, thinned
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.tongue.coils.cloud import moments, without_strays

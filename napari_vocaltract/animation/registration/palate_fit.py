@@ -3,7 +3,7 @@
 import numpy as np
 
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.animation.speech import Speech
+from napari_vocaltract.animation.registration.speech import Speech
 from napari_vocaltract.geometry.curves import nearest_on_polyline, resample
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.rows import thinned
@@ -17,7 +17,7 @@ _INDEPENDENT_POINTS = 12
 _PASSING_LEEWAY_MM, _PASSING_DOUBT_MM = 2.5, 0.5
 
 
-class Roof:
+class PalateFit:
     """The scans' hard palate, which the palate trace lies on and the tongue coils stay under."""
 
     def __init__(self, hard_palate: Floats | None, speech: Speech, recording: Recording) -> None:

@@ -7,8 +7,8 @@ import scipy
 
 from napari_vocaltract.anatomy import structure_for
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.animation.roof import Roof
-from napari_vocaltract.animation.speech import Speech, summarise
+from napari_vocaltract.animation.registration.palate_fit import PalateFit
+from napari_vocaltract.animation.registration.speech import Speech, summarise
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.gaussian import (
     whitening,
@@ -75,13 +75,13 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
     if len(modelled) == 1:  # One coil says too little about a turn.
         return start
     postures = _posture_cost(model, speech)
-    roof = Roof(model.shape().get("hard_palate"), speech, pooled)
+    palate = PalateFit(model.shape().get("hard_palate"), speech, pooled)
 
     def placement(step: Floats) -> Rigid:
         return start.then(Rigid.about(centre, step[0], step[1:]))
 
     def cost(step: Floats) -> float:
-        return postures(placement(step)) + np.square(roof.misfits(placement(step))).sum() / 2
+        return postures(placement(step)) + np.square(palate.misfits(placement(step))).sum() / 2
 
     # The palate trace has many near fits, so it refines what the postures find.
     rough = scipy.optimize.minimize(lambda step: postures(placement(step)), np.zeros(3)).x

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from napari_vocaltract.animation.flesh import Carrier, Flesh, Sites
-from napari_vocaltract.animation.registration import check_size, first_placement
-from napari_vocaltract.animation.roof import Roof
-from napari_vocaltract.animation.speech import Speech
+from napari_vocaltract.animation.registration.carriers import Carrier, Flesh, Sites
+from napari_vocaltract.animation.registration.palate_fit import PalateFit
+from napari_vocaltract.animation.registration.placement import check_size, first_placement
+from napari_vocaltract.animation.registration.speech import Speech
 from napari_vocaltract.geometry.gaussian import (
     whitening,
 )
@@ -48,9 +48,9 @@ class FleshFit:
         speech: Speech,
         phones: list[Floats | None],
         dragged: Floats,
-        roof: Roof,
+        palate: PalateFit,
     ) -> None:
-        self._coils, self._speech, self._dragged, self._roof = coils, speech, dragged, roof
+        self._coils, self._speech, self._dragged, self._palate = coils, speech, dragged, palate
         self._is_dragged = np.isfinite(dragged.sum(axis=2))
         self._traced = np.column_stack([coil.present for coil in coils])
         self.known = self._traced | self._is_dragged
@@ -113,7 +113,7 @@ class FleshFit:
             if guiding.any():
                 apart = self._flesh_sites(tried).points - self._dragged
                 parts.append(apart[guiding].ravel() / _DRAGGED_DOUBT_MM)
-            return np.concatenate([*parts, self._roof.misfits(placed) if movable else []])
+            return np.concatenate([*parts, self._palate.misfits(placed) if movable else []])
 
         start = np.zeros(len(numbers) + (3 if movable else 0))
         return unpacked(scipy.optimize.least_squares(misfits, start, ftol=1e-4, max_nfev=15).x)

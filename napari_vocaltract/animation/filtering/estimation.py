@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.animation.dynamics import learn_movement
-from napari_vocaltract.animation.kalman import (
+from napari_vocaltract.animation.filtering.dynamics import learn_movement
+from napari_vocaltract.animation.filtering.kalman import (
     Drift,
     Dynamics,
     StateSpace,
@@ -14,7 +14,7 @@ from napari_vocaltract.animation.kalman import (
     kalman_smoother,
     updated,
 )
-from napari_vocaltract.animation.shape_prior import choose_readout
+from napari_vocaltract.animation.filtering.readout import choose_readout
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from napari_vocaltract.animation.kalman import Drift, predicted
+from napari_vocaltract.animation.filtering.kalman import Drift, predicted
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.progress import Progress, unreported
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES
-from napari_vocaltract.animation.flesh import carriers
-from napari_vocaltract.animation.flesh_fit import FleshFit
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.animation.roof import Roof
-from napari_vocaltract.animation.speech import summarise
+from napari_vocaltract.animation.registration.carriers import find_carriers
+from napari_vocaltract.animation.registration.flesh_fit import FleshFit
+from napari_vocaltract.animation.registration.palate_fit import PalateFit
+from napari_vocaltract.animation.registration.speech import summarise
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Shapes
@@ -65,7 +65,7 @@ def propose_coil_points(
     Coil points in `shapes` are ignored. A given `placement` and the `fixed` points are kept.
     """
     pooled = Recording.pooled(recordings)
-    found = carriers(shapes, pooled) if shapes else {}
+    found = find_carriers(shapes, pooled) if shapes else {}
     if not found:
         raise VocalTractError(
             f"none of the coils ({', '.join(pooled.coils) or 'there are none'}) has a traced "
@@ -81,7 +81,7 @@ def propose_coil_points(
     dragged = np.array(
         [[(fixed or {}).get(frame, {}).get(name, nowhere)[0] for name in found] for frame in shapes]
     )
-    fit = FleshFit(list(found.values()), speech, phones, dragged, Roof(palate, speech, pooled))
+    fit = FleshFit(list(found.values()), speech, phones, dragged, PalateFit(palate, speech, pooled))
     solution = fit.solve(placement)
     rows = zip(shapes, solution.points, fit.known, strict=True)
     return Proposal(

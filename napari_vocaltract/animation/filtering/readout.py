@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.animation.dynamics import Movement
+from napari_vocaltract.animation.filtering.dynamics import Movement
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 

@@ -1,0 +1,1 @@
+"""The Kalman filters, and what they learn from a recording."""
