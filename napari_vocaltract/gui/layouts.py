@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
     QFormLayout,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLayout,
     QScrollArea,
     QVBoxLayout,
@@ -17,6 +19,8 @@ from superqt import QCollapsible
 from napari_vocaltract.gui.widgets import Table, unfocused
 
 Item = QWidget | QLayout
+
+_NOTE_LINES = 4
 
 
 def row(*items: Item, margin: int = 0) -> QHBoxLayout:
@@ -52,6 +56,16 @@ def boxed(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def capped(label: QLabel) -> QScrollArea:
+    """Return a note that scrolls once it is more than a few lines long."""
+    area = unfocused(QScrollArea(widgetResizable=True), "")
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setFixedHeight(_NOTE_LINES * label.fontMetrics().lineSpacing() + 8)
+    label.setAlignment(Qt.AlignmentFlag.AlignTop)
+    area.setWidget(label)
+    return area
 
 
 def folded(title: str, layout: QLayout) -> QCollapsible:

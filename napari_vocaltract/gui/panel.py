@@ -19,7 +19,7 @@ from napari_vocaltract.gui.dialogs.asking import Asking
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.header import Header
 from napari_vocaltract.gui.hooks import ViewerHooks
-from napari_vocaltract.gui.layouts import boxed, column, folded
+from napari_vocaltract.gui.layouts import boxed, capped, column, folded
 from napari_vocaltract.gui.step_bar import StepBar
 from napari_vocaltract.gui.steps.align import AlignStep
 from napari_vocaltract.gui.steps.animate import AnimateStep
@@ -40,6 +40,7 @@ from napari_vocaltract.project.opening import Opening
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Site
+from napari_vocaltract.wording import counted
 
 _MIDDLE_BUTTON = 3
 _GATHERING_MS = 150
@@ -78,6 +79,7 @@ class Panel(QWidget):
             self.export,
         ]
         self.advice, self.message, self._key_list = note(), note(), note()
+        self._message_area = capped(self.message)
         self.tabs = StepBar(self.steps)
         self._lay_out()
         self._running = self._mouse_is_down = False
@@ -156,7 +158,7 @@ class Panel(QWidget):
     def say(self, text: str, is_fault: bool = False) -> None:
         if text != self.message.text():
             self.message.setText(text)
-            self.message.setVisible(bool(text))
+            self._message_area.setVisible(bool(text))
             edge = VERMILION if is_fault else "gray"
             self.message.setStyleSheet(f"border-left: 3px solid {edge}; padding: 3px")
 
@@ -196,7 +198,7 @@ class Panel(QWidget):
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.advice.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self.advice.setStyleSheet("font-weight: bold")
-        self.message.hide()
+        self._message_area.hide()
         body = column(self.advice, *self.steps, folded("Keys", column(self._key_list)))
         for step in self.steps:
             body.setStretchFactor(step, 1)
@@ -204,7 +206,7 @@ class Panel(QWidget):
         scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(boxed(body))
-        self.setLayout(column(self.header, self.tabs, scroll, self.message, margin=3))
+        self.setLayout(column(self.header, self.tabs, scroll, self._message_area, margin=3))
         self.setMinimumWidth(385)
 
     @contextmanager
@@ -284,7 +286,10 @@ class Panel(QWidget):
                 if is_locked
                 else "Every edit is saved at once in"
             )
-            self.say(f"{saved} {opening.project.path}")
+            coils = f"With {counted(len(opening.recordings), 'coil recording')}. " * bool(
+                opening.recordings
+            )
+            self.say(f"{coils}{saved} {opening.project.path}")
         is_new, self._project = opening.project is not self._project, opening.project
         if self.step is before:  # Entering another page has refreshed it.
             self._refresh()

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from glob import escape
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.io.companions import audio_beside
-from napari_vocaltract.io.contours import read_contours, recordings_in
+from napari_vocaltract.io.contours import is_contours, read_contours, recordings_in
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.labels import read_labels
 from napari_vocaltract.io.recordings.outlines import is_outline
+from napari_vocaltract.io.scans import is_scan
 from napari_vocaltract.io.scans.formats import name_of
 from napari_vocaltract.io.sorting import by_kind
 from napari_vocaltract.io.sound import length_doubts
@@ -19,9 +21,11 @@ from napari_vocaltract.project.importing import import_contours
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.study import Study
-from napari_vocaltract.wording import counted
+from napari_vocaltract.wording import counted, listed
 
 Entry = ScanEntry | RecordingEntry
+
+_FILMS_LOOKED_BESIDE = 10
 
 
 def add_files(
@@ -46,6 +50,8 @@ def add_files(
         recordings = study.recordings.add(files["recording"], decisions)
         arrived: list[Entry] = [*scans, *recordings]
         decisions.notes += _notes_on(study, arrived)
+        if not files["contours"] and (beside := _contours_beside(scans)):
+            decisions.notes.append(f"Open {listed(beside)} too, if you want those contours.")
         heard = {audio_beside(entry.path) for entry in arrived} if files["audio"] else set()
         for path in files["audio"]:
             if not any(path.samefile(each) for each in heard if each):
@@ -83,6 +89,18 @@ def _notes_on(study: Study, arrived: list[Entry]) -> list[str]:
             pictures = study.scans.open(entry)
             notes += [*pictures.notes, *length_doubts(entry.path, pictures.times)]
     return list(dict.fromkeys(notes))
+
+
+def _contours_beside(scans: list[ScanEntry]) -> list[str]:
+    """Name the contour files beside a few films whose names start with a film's."""
+    films = [scan.path for scan in scans if scan.frames > 1][:_FILMS_LOOKED_BESIDE]
+    alike = (
+        path
+        for film in films
+        for path in film.parent.glob(f"{escape(name_of(film))}[!0-9a-zA-Z]*")
+        if path.is_file() and not is_scan(path)
+    )
+    return [path.name for path in alike if is_contours(path)]
 
 
 def _owner(

@@ -98,6 +98,7 @@ CREATE TABLE tracing (
 );
 
 CREATE INDEX tracings_by_people ON tracing (view, tracing_set, frame) WHERE origin != 'tracked';
+CREATE INDEX tracings_not_traced ON tracing (view, tracing_set) WHERE state != 'traced';
 
 -- A labelled interval of a recording, in seconds.
 CREATE TABLE token (

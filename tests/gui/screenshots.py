@@ -37,7 +37,9 @@ def film_overview(user, panel):
     for sample in range(40, 400, 10):
         panel.timeline.slider.setValue(sample)
         take(80)
-    colours = Image.fromarray(np.vstack([frames[7], frames[-1]])).quantize(255, Image.Quantize.MAXCOVERAGE)
+    colours = Image.fromarray(np.vstack([frames[7], frames[-1]])).quantize(
+        255, Image.Quantize.MAXCOVERAGE
+    )
     first, *rest = (each.quantize(palette=colours, dither=Image.Dither.NONE) for each in frames)
     first.save(
         IMAGES / "overview.gif", save_all=True, append_images=rest, duration=durations, loop=0

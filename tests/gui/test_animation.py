@@ -76,3 +76,16 @@ def test_a_phones_scatter_lies_by_its_points(user, project):
     user.press(panel.trace.coil_points.shown)
     tip = panel.canvas.to_world(panel.trace.editor.tracings["T1"].points)
     assert np.linalg.norm(panel.canvas.scatter.layer.data - tip, axis=1).min() < 3
+
+
+def test_a_model_without_coil_points_offers_to_propose_them(user, project):
+    study = project.study()
+    with project.store.editing("Clear"):
+        for scan in study.scans.all():
+            study.set_tracings(scan.site(), dict.fromkeys(("UL", "LL", "LI", "T1", "T2", "T3")))
+    vt.fit_study(study)
+    user.panel.open([project.path])
+    user.tab(user.panel.animate)
+    assert "Propose" in user.panel.advice.text()
+    user.press("Propose coil points")
+    assert "T2" in user.panel.animate.scene.animation.observed

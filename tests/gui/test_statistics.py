@@ -84,7 +84,6 @@ def test_the_timeline_shares_its_cursor_and_jumps_between_tokens(user, film):
     user.key("W")
     assert view.shown == pytest.approx(view.selection)
 
-    user.press(details.only)
     user.press(details.midpoints)
     user.key("Right")
     assert workspace.frame == round(30 * (ks[1].start + ks[1].stop))

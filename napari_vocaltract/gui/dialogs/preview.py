@@ -24,6 +24,7 @@ class Preview(QDialog):
         self.notes = note()
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok = self._buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.ok.setDefault(True)
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)

@@ -117,7 +117,7 @@ class Outputs(QWidget):
         check_study_output(study, path)
         with self._page.controls.busy(f"Writing {path.name}…") as progress:
             notes = writer(path, progress)
-        self._page.desk.say(" ".join([f"Wrote {path}.", *notes]))
+        self._page.desk.say(" ".join([f"Wrote {path}.", *dict.fromkeys(notes)]))
 
     def _tidy(self, path: Path, progress: Progress) -> list[str]:
         study, project = self._workspace.study, self._workspace.project

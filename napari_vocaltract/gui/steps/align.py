@@ -1,12 +1,11 @@
 """Remove head movement, and look at the result."""
 
-import numpy as np
 
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
-from napari_vocaltract.models.alignment import Movements, Residual
+from napari_vocaltract.models.alignment import Residual
 from napari_vocaltract.project import results
 from napari_vocaltract.project.aligning import contours_in_millimetres, modelled_pictures
 from napari_vocaltract.project.store import Site
@@ -74,10 +73,11 @@ class AlignStep(Step):
             return "Press Align to remove head movement. Your tracings stay as they are."
         if not self._aligned.up_to_date:
             return "The tracings have changed, so this is out of date. Press Align."
-        movements = Movements.of(self._aligned.alignment.movements).rows[:, 1:]
-        turn = np.abs(movements[:, 0]).max()
-        outcome = f"Turns of up to {turn:.1f}°" if movements.any() else "The head was still"
-        return f"{counted(len(movements), 'picture')} aligned. {outcome}. Go on to Model."
+        found = self._aligned.alignment
+        outcome = (
+            "The head was still" if found.is_still else f"Turns of up to {found.greatest_turn:.1f}°"
+        )
+        return f"{counted(len(found.movements), 'picture')} aligned. {outcome}. Go on to Model."
 
     def refresh(self) -> None:
         study = self.workspace.study

@@ -16,11 +16,11 @@ from napari_vocaltract.io.showing import Filming
 from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project import results
 from napari_vocaltract.project.adding import Entry
+from napari_vocaltract.project.coil_points import propose_study_points
 from napari_vocaltract.project.live import LiveFrame
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.scenes import Scene, set_scene
-from napari_vocaltract.project.stored_results import result_field
 
 
 class AnimateStep(Step):
@@ -65,7 +65,12 @@ class AnimateStep(Step):
         self._details = boxed(
             column(self.display, self.live, self.placing, self._notes, self._advanced)
         )
-        self.setLayout(column(self.drivers, self.subject, self.alone, self._details, None))
+        self.propose = controls.button(
+            "Propose coil points", "Put every coil on its contour, in all scans", self._propose
+        )
+        self.setLayout(
+            column(self.drivers, self.propose, self.subject, self.alone, self._details, None)
+        )
 
     def obstacle(self) -> None:
         return None
@@ -75,9 +80,13 @@ class AnimateStep(Step):
         return has_coils and results.is_up_to_date(self.workspace.study, "model")
 
     def advice(self) -> str:
+        if self.propose.isVisibleTo(self):
+            return "The model has no points for the coils to drive yet. Press Propose coil points."
         if self.scene is None:
             if self.alone.found:
-                return "Press K to play. Dashes are inferred, and thin lines are the 90% band."
+                return (
+                    "K plays. Dashes are inferred; thin lines are the 90% band. Then go to Measure."
+                )
             if self.alone.isVisibleTo(self):
                 return "Press K to play the coils."
             return "Load a coil recording, or track an ultrasound film, to drive the tract."
@@ -101,7 +110,10 @@ class AnimateStep(Step):
     def refresh(self) -> None:
         driver, self.scene = self.drivers.driver, None
         has_coils = isinstance(driver, RecordingEntry)
-        has_model = has_coils and result_field(self.workspace.study, "model") is not None
+        fitted = results.stored_model(self.workspace.study) if has_coils else None
+        points = fitted.model.labelled_points if fitted else []
+        has_model = any(not self.workspace.study.structure(name).steady for name in points)
+        self.propose.setVisible(fitted is not None and not has_model)
         alone = has_coils and (not has_model or self.subject.value == "tongue")
         self.live.stop()
         self.drivers.refresh()
@@ -178,6 +190,13 @@ class AnimateStep(Step):
     def _show_live(self, frame: LiveFrame) -> None:
         self.placing.leave()
         self.display.draw(frame.animation, 0, frame.picture)
+
+    def _propose(self) -> None:
+        with self.controls.busy("Placing the coils…") as progress:
+            notes = propose_study_points(
+                self.workspace.study, False, progress, recording=self.drivers.entry
+            )
+        self.desk.say(" ".join([*notes, "Check them under Trace, with Coil scatter."]))
 
     def _start_over(self) -> None:
         self.desk.timeline.stop()

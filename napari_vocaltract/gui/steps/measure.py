@@ -12,7 +12,7 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import unbroken
 from napari_vocaltract.geometry.types import Mask, Shape
 from napari_vocaltract.gui.canvas import BARE, split_shape
-from napari_vocaltract.gui.layouts import column, folded, row
+from napari_vocaltract.gui.layouts import capped, column, folded, row
 from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
@@ -87,7 +87,7 @@ class MeasureStep(Step):
             column(
                 row(self.subject, self.animated),
                 self.table,
-                self._notes,
+                capped(self._notes),
                 self.outputs,
                 folded("Agreement", column(self.agreement)),
             )
@@ -102,7 +102,7 @@ class MeasureStep(Step):
             return (
                 "This is the retraced set. Compare it under Agreement; then choose the first again."
             )
-        return "Click a measure to plot it. The timeline's labels can narrow what you write."
+        return "Click a measure to plot it. Choose labels in the timeline, then write a table."
 
     def enter(self) -> None:
         self._entry = None

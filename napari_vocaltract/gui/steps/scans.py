@@ -138,14 +138,15 @@ class ScansStep(Step):
         if self._placing_probe:
             return "Click the apex of the fan, where its two sides meet. Esc cancels."
         if not scans:
-            return "Open MRI or ultrasound files or folders, or drop them on the window."
+            return "Open MRI, ultrasound or EMA files or folders, or drop them on the window."
+        onward = "Track" if self.workspace.shown().frames > 1 else "Trace"
         for scan in [self.workspace.shown(), *scans]:
             if scan.unknown:
                 return (
                     f"The file of {scan.name} does not say its {listed(scan.unknown)}: set it here."
                 )
         return (
-            f"{counted(len(scans), 'scan')} of one speaker. Check the labels, then go on to Trace."
+            f"{counted(len(scans), 'scan')} of one speaker. Check the labels, then go to {onward}."
         )
 
     def enter(self) -> None:

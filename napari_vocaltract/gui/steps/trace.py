@@ -115,7 +115,8 @@ class TraceStep(Step):
                 return "Press at the biting edge and drag towards the root."
             if structure.kind == "point":
                 return f"Click where {structure.name} is."
-            start = "" if editor.tracings else " Or press S to start from a finished picture."
+            can_copy = not editor.tracings and self.workspace.study.has_traced_pictures(1)
+            start = " Or S starts from a finished picture, and Track does the rest." * can_copy
             return f"Click a few points along it, then press Enter to snap.{start}"
         if structure.kind == "template":
             return "Drag it to move it, or drag its root to turn it. N goes to the next."

@@ -100,14 +100,28 @@ class TrackStep(Step):
     def advice(self) -> str:
         if self.background:
             return "Tracking. You can look at frames and correct them meanwhile."
-        if self._quality is None or not self.quality.by_hand.any():
-            return "Trace about five frames; Suggest says which. Then press Track."
-        if np.isnan(self.quality.error_mm).all():
-            return f"{counted(self.quality.by_hand.sum(), 'picture')} traced. Press Track."
-        return "Press D for the most doubtful picture. Correct or accept it, and press D again."
+        traced = int(self.quality.by_hand.sum()) if self._quality else 0
+        if not traced:
+            return "Press G for a frame to trace. Five are enough to track the rest."
+        errors = self.quality.error_mm[~np.isnan(self.quality.error_mm)]
+        if not len(errors):
+            if traced < min(_SUGGESTED, len(self.quality.reel)):
+                return (
+                    f"{traced} of {_SUGGESTED} traced. G goes to the next, and R tracks the rest."
+                )
+            return f"{counted(traced, 'picture')} traced. Press Track to fill any others."
+        onward = "Measure" if self.workspace.shown().modality == "ultrasound" else "Model"
+        return (
+            f"Expected errors reach {errors.max():.1f} mm. D shows the worst; or go on to {onward}."
+        )
 
-    def enter(self) -> None:
-        self._quality = None
+    def is_done(self) -> bool:
+        tracked = self._quality is not None and not np.isnan(self._quality.error_mm).all()
+        return (
+            tracked
+            and self.workspace.project is not None
+            and self.quality.study is self.workspace.study
+        )
 
     def leave(self) -> None:
         self._trace.leave()

@@ -52,11 +52,11 @@ class Details(QWidget):
             self._choose,
         )
         self.only = controls.check(
-            "Only these", "Step, track, measure and export only within these labels", self._choose
+            "Only these", "Step, track, measure and export only within these labels", self._restrict
         )
         self.midpoints = controls.check(
             "Midpoints",
-            "Step, track, measure and export only the middle of each token",
+            "Step, track, measure and export only their middles",
             self._choose,
         )
         self._labelling = boxed(
@@ -159,9 +159,13 @@ class Details(QWidget):
         labels = tuple(filter(None, map(str.strip, words)))
         return Selection(labels, self.tier.value, self.midpoints.isChecked())
 
+    def _restrict(self, wanted: bool) -> None:
+        self.midpoints.setChecked(wanted and self.midpoints.isChecked())
+        self._choose()
+
     def _choose(self, _: object = None) -> None:
         typed = self._typed()
-        labels = typed.labels if self.only.isChecked() else EVERYTHING.labels
+        labels = typed.labels if self.only.isChecked() or typed.midpoints else EVERYTHING.labels
         self.redraw()
         self._workspace.select(Selection(labels, typed.tier, typed.midpoints))
         if absent := [

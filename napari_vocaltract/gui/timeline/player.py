@@ -53,7 +53,13 @@ class Player(QObject):
                 from qtpy.QtMultimedia import QAudioOutput, QMediaPlayer
 
                 self._media = QMediaPlayer(self)
-                self._media.setAudioOutput(QAudioOutput(self))
+                output = QAudioOutput(self)
+                # Qt's threads disconnect from these two while they hold a lock. The first time,
+                # PySide then waits for Python, which may be waiting for that lock. So go first.
+                for signal in (output.volumeChanged, self._media.errorChanged):
+                    signal.connect(self.stop)
+                    signal.disconnect(self.stop)
+                self._media.setAudioOutput(output)
                 # A position that is set while the file loads is forgotten.
                 self._media.seekableChanged.connect(self._seek)
         return self._media is not None

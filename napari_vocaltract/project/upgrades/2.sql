@@ -5,3 +5,4 @@ ALTER TABLE recording ADD COLUMN audio_offset REAL NOT NULL DEFAULT 0;
 ALTER TABLE other_recording ADD COLUMN audio_offset REAL DEFAULT 0;
 ALTER TABLE edit ADD COLUMN replaced INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX edits_that_replaced ON edit (replaced) WHERE replaced > 0;
+CREATE INDEX tracings_not_traced ON tracing (view, tracing_set) WHERE state != 'traced';
