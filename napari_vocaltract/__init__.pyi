@@ -6,7 +6,8 @@ from .animation.pose import Look
 from .animation.reconstruction import Reconstruction, coil_envelope, fit_coils, reconstruct
 from .animation.recording import Recording
 from .animation.registration.coil_points import propose_coil_points
-from .animation.registration.placement import register, residual_vectors
+from .animation.registration.placement import register
+from .animation.registration.residuals import residual_vectors
 from .errors import FileError, VocalTractError
 from .geometry.calibration import Calibration
 from .geometry.curves import mean_sum_of_distances, resample

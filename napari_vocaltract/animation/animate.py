@@ -9,11 +9,8 @@ from napari_vocaltract.animation.filtering.mistracking import drop_mistracked
 from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.animation.registration.placement import (
-    driving_coils,
-    register,
-    registration_residuals,
-)
+from napari_vocaltract.animation.registration.placement import driving_coils, register
+from napari_vocaltract.animation.registration.residuals import registration_residuals
 from napari_vocaltract.animation.stacking import bridged, stacked
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.gaussian import NINE_IN_TEN

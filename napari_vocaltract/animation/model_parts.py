@@ -42,11 +42,6 @@ def rows_of(model: ShapeModel) -> dict[str, NDArray[np.intp]]:
     return dict(zip(model.names, rows, strict=True))
 
 
-def by_structure(model: ShapeModel, values: Floats) -> dict[str, Floats]:
-    """Share out an array that has a row for each of the model's points."""
-    return {name: values[rows] for name, rows in rows_of(model).items()}
-
-
 @once_a_model
 def carriers(model: ShapeModel) -> dict[str, str]:
     """Return the curve on which each labelled point lies, by its name or else by its place."""

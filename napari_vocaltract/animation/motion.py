@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.animation.contact import kept_apart, touching
-from napari_vocaltract.animation.model_parts import by_structure, unobserved
+from napari_vocaltract.animation.model_parts import unobserved
 from napari_vocaltract.animation.pose import Pose
 from napari_vocaltract.animation.recording import Phone, Recording
 from napari_vocaltract.geometry.types import Floats, Mask, Shape
@@ -57,7 +57,7 @@ class Animation:
         return kept_apart(self.model, self.model.points(self.weights[samples]))
 
     def shape(self, sample: int) -> Shape:
-        return by_structure(self.model, self.points(slice(sample, sample + 1 or None))[0])
+        return self.model.by_structure(self.points(slice(sample, sample + 1 or None))[0])
 
     def pose(self, sample: int) -> Pose:
         """Return all that is drawn of one sample."""
@@ -68,7 +68,7 @@ class Animation:
         }
         return Pose(
             shape,
-            by_structure(self.model, self.bands[self.kinds[sample]]),
+            self.model.by_structure(self.bands[self.kinds[sample]]),
             touching(shape),
             self.inferred,
             coils,

@@ -195,7 +195,7 @@ def _by_coils(
     dynamics: options.Dynamics,
     progress: "Progress",
 ) -> "Show":
-    from napari_vocaltract.animation.registration.placement import (
+    from napari_vocaltract.animation.registration.residuals import (
         registration_residuals,
         residual_summary,
     )

@@ -104,8 +104,11 @@ class ShapeModel:
 
     def shape(self, weights: Sequence[float] | Floats = ()) -> Shape:
         """Return the structures for one set of weights. With none it is the mean shape."""
-        points = self.points(np.asarray(weights, float))
-        return {name: points[rows] for name, rows in self._rows.items()}
+        return self.by_structure(self.points(np.asarray(weights, float)))
+
+    def by_structure(self, values: Floats) -> dict[str, Floats]:
+        """Share out an array that has a row for each of the model's points."""
+        return {name: values[rows] for name, rows in self._rows.items()}
 
     def observation(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """Return the named points' mean x, y, x, y, ... and the matrix from weights to them."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.animation.motion import Animation
-from napari_vocaltract.animation.registration.placement import residual_summary
+from napari_vocaltract.animation.registration.residuals import residual_summary
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid

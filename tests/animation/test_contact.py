@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import napari_vocaltract as vt
 from napari_vocaltract.animation.contact import kept_apart, touching
-from napari_vocaltract.animation.model_parts import by_structure, rows_of, unobserved
+from napari_vocaltract.animation.model_parts import rows_of, unobserved
 from napari_vocaltract.geometry.curves import nearest_on_polyline
 
 PAIRS = [
@@ -26,7 +26,7 @@ def straddles(line, other):
 
 
 def crossings(model, points):
-    shape = by_structure(model, points)
+    shape = model.by_structure(points)
     return [
         (a, b)
         for a, b in PAIRS
@@ -60,7 +60,7 @@ def test_only_what_overlaps_moves_and_only_once(model):
     raw[:50, rows_of(model)["tongue"], 0] -= 8
     apart = kept_apart(model, raw)
     assert {pair for points in raw for pair in crossings(model, points)} == set(PAIRS)
-    moved = by_structure(model, np.abs(apart - raw).max(axis=(0, 2)))
+    moved = model.by_structure(np.abs(apart - raw).max(axis=(0, 2)))
     soft = {"tongue", "velum", "upper_lip", "lower_lip", "T1", "T2", "T3", "UL", "LL"}
     assert {name for name, shifts in moved.items() if shifts.any()} == soft
     np.testing.assert_array_equal(kept_apart(model, apart), apart)
@@ -74,7 +74,7 @@ def test_a_rising_tongue_flattens_smoothly_and_carries_its_coils(model):
     raw[:, body, 1] += np.linspace(0, 14, len(raw))[:, None]
     apart = kept_apart(model, raw)
     assert np.abs(np.diff(apart, axis=0)).max() < 0.5
-    low, high = (by_structure(model, apart[at]) for at in (0, -1))
+    low, high = (model.by_structure(apart[at]) for at in (0, -1))
     assert not touching(low)["tongue"].any()
     assert touching(high)["tongue"].sum() > 10
     assert high["T2"][0, 1] < raw[-1, rows["T2"][0], 1] - 2

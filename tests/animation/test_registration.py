@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import napari_vocaltract as vt
 from napari_vocaltract.animation.recording import Phone, Recording
 from napari_vocaltract.animation.registration.phones import phone_scatter
-from napari_vocaltract.animation.registration.placement import (
+from napari_vocaltract.animation.registration.residuals import (
     registration_residuals,
     residual_summary,
     residual_vectors,

@@ -18,7 +18,7 @@ from napari_vocaltract.geometry.types import Floats
 _MOST_SAMPLES = 3000
 _ROUNDS = 12
 _MOST_OPTIMISM = 4.0
-_GESTURE_SECONDS = 0.1
+GESTURE_SECONDS = 0.1
 _MEMORY_RANGE_SECONDS = (0.02, 0.5)
 _LEAST_SPREAD_MM, _LEAST_NOISE_MM = 0.5, 0.05
 _FEWEST_FOR_DYNAMICS = 20
@@ -42,7 +42,7 @@ class Movement:
 def learn_movement(times: Floats, channels: Floats, expected: Floats) -> Movement:
     """Learn from (samples, channels), leaning on an `expected` covariance while they are few."""
     rows = np.linspace(0, len(times) - 1, min(len(times), _MOST_SAMPLES)).astype(int)
-    gestures = min(np.minimum(np.diff(times) / _GESTURE_SECONDS, 1).sum(), len(rows))
+    gestures = min(np.minimum(np.diff(times) / GESTURE_SECONDS, 1).sum(), len(rows))
     expected = expected + _LEAST_SPREAD_MM**2 * np.eye(len(expected))
     mean, covariance = _moments(channels[rows], expected, 1 / (1 + gestures))
     drift = Drift(_memory_seconds(times, channels, rows, np.diag(covariance)))
@@ -69,10 +69,10 @@ def _moments(channels: Floats, expected: Floats, leaning: float) -> tuple[Floats
 
 def _memory_seconds(times: Floats, channels: Floats, rows: np.ndarray, variances: Floats) -> float:
     """Match the drift to how much the channels change over the length of a gesture."""
-    later = np.minimum(np.searchsorted(times, times[rows] + _GESTURE_SECONDS), len(times) - 1)
+    later = np.minimum(np.searchsorted(times, times[rows] + GESTURE_SECONDS), len(times) - 1)
     lags = times[later] - times[rows]
     changes = (channels[later] - channels[rows]) ** 2 / (2 * variances)
-    usable = (lags >= _GESTURE_SECONDS / 2) & (lags < GAP_SECONDS) & ~np.isnan(changes).all(axis=1)
+    usable = (lags >= GESTURE_SECONDS / 2) & (lags < GAP_SECONDS) & ~np.isnan(changes).all(axis=1)
     if usable.sum() < _FEWEST_FOR_DYNAMICS:
         return MEMORY_SECONDS
     correlation = np.clip(1 - np.nanmean(changes[usable]), 1e-6, 1 - 1e-6)
@@ -82,7 +82,7 @@ def _memory_seconds(times: Floats, channels: Floats, rows: np.ndarray, variances
 def _noise_variances(times: Floats, channels: Floats, rows: np.ndarray) -> Floats:
     """Measure what is too abrupt for flesh, from runs of five samples within one gesture."""
     runs = rows[rows < len(times) - 4, None] + np.arange(5)
-    runs = runs[times[runs[:, -1]] - times[runs[:, 0]] < _GESTURE_SECONDS]
+    runs = runs[times[runs[:, -1]] - times[runs[:, 0]] < GESTURE_SECONDS]
     squares = (_FOURTH_DIFFERENCE @ channels[runs]).T ** 2
     medians = [
         np.nanmedian(each) if np.isfinite(each).sum() >= _FEWEST_FOR_DYNAMICS else 0

@@ -16,14 +16,13 @@ from napari_vocaltract.geometry.gaussian import (
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
-from napari_vocaltract.wording import listed
 
 # A coil sits on the tissue, and lying in a scanner is not sitting upright.
 _PLACEMENT_DOUBT_MM = 1.0
 # The share of the model's variance by which two tokens of one posture differ.
 _TOKEN_SHARE = 0.2
 _TAILS = 10.0
-_ENOUGH_PHONES = 5
+ENOUGH_PHONES = 5
 _NO_POINTS = "which has none; `coil-points` or the Trace page proposes them"
 _SIZE_RATIO_LIMIT = 2.5
 _MIRROR_RATIO, _MIRROR_MARGIN_MM = 2.0, 5.0
@@ -98,7 +97,7 @@ def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]
     covariance, doubt = observation @ observation.T, _PLACEMENT_DOUBT_MM**2 * np.eye(len(mean))
     broad, narrow = (whitening(share * covariance + doubt).T for share in (1, _TOKEN_SHARE))
     scans = None if model.examples is None else model.examples @ observation.T @ narrow
-    spoken, held = _matched_phones(model, speech)
+    spoken, held = matched_phones(model, speech)
 
     def surprise(squares: Floats) -> Floats:
         """Student's t, so that odd samples, scans and labels count for little."""
@@ -111,13 +110,13 @@ def _posture_cost(model: ShapeModel, speech: Speech) -> Callable[[Rigid], float]
             pairs = surprise(scipy.spatial.distance.cdist(scans, samples @ narrow, "sqeuclidean"))
             total -= scipy.special.logsumexp(-pairs, axis=1).mean()
         gaps = (placement.apply(spoken) - held).reshape(-1, len(mean)) @ narrow
-        total += surprise(np.square(gaps).sum(axis=1)).sum() / max(len(gaps), _ENOUGH_PHONES)
+        total += surprise(np.square(gaps).sum(axis=1)).sum() / max(len(gaps), ENOUGH_PHONES)
         return float(total)
 
     return cost
 
 
-def _matched_phones(model: ShapeModel, speech: Speech) -> tuple[Floats, Floats]:
+def matched_phones(model: ShapeModel, speech: Speech) -> tuple[Floats, Floats]:
     """Return (phones, coils, 2) as spoken and as scanned, for the phones that both have."""
     mean, observation = model.observation(speech.names)
     postures = dict(
@@ -144,30 +143,3 @@ def pivot(model: ShapeModel) -> Floats:
     """Return the centre of the model's coil points."""
     coils = [name for name in model.labelled_points if not structure_for(name, 1).steady]
     return (model.observation(coils)[0].reshape(-1, 2) if coils else model.mean).mean(axis=0)
-
-
-def residual_vectors(model: ShapeModel, placed: Recording) -> dict[str, Floats]:
-    """Return how far forward and up each placed coil lies from its point in the model.
-
-    Phones are compared with their own scans if enough match, and otherwise mean with mean.
-    """
-    placed = placed.named_for(model.labelled_points)
-    speech = summarise([placed], driving_coils(model, placed))
-    spoken, held = _matched_phones(model, speech)
-    if len(spoken) >= _ENOUGH_PHONES:
-        gaps = (spoken - held).mean(axis=0)
-    else:
-        gaps = speech.mean - model.observation(speech.names)[0].reshape(-1, 2)
-    return dict(zip(speech.names, gaps, strict=True))
-
-
-def registration_residuals(model: ShapeModel, placed: Recording) -> dict[str, float]:
-    """Return the length of each coil's residual vector."""
-    return {name: float(np.hypot(*gap)) for name, gap in residual_vectors(model, placed).items()}
-
-
-def residual_summary(model: ShapeModel, placed: Recording) -> str:
-    """Return a sentence with each coil's residual vector."""
-    gaps = residual_vectors(model, placed).items()
-    each = listed(f"{name} ({forward:+.1f}, {up:+.1f})" for name, (forward, up) in gaps)
-    return f"Coils from their points in the model, in mm forward and up: {each}."

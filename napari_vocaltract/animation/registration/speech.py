@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.animation.filtering.dynamics import GESTURE_SECONDS
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration.phones import middles, speaking
 from napari_vocaltract.geometry.rows import by_pattern, thinned
@@ -12,7 +13,6 @@ from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.tongue.coils.cloud import moments, without_strays
 
 _MOST_SAMPLES = 600
-_GESTURE_SECONDS = 0.1
 _STILL_SHARE = 0.2
 _COIL_NOISE_MM = 0.3
 
@@ -56,8 +56,8 @@ def summarise(session: Sequence[Recording], names: Sequence[str]) -> Speech:
 def _moving(recording: Recording, names: Sequence[str]) -> Mask:
     """Mark the samples about which the coils move, since a long rest is only one posture."""
     times = recording.times
-    before = times.searchsorted(times - _GESTURE_SECONDS / 2, "right").clip(1) - 1
-    after = times.searchsorted(times + _GESTURE_SECONDS / 2).clip(max=len(times) - 1)
+    before = times.searchsorted(times - GESTURE_SECONDS / 2, "right").clip(1) - 1
+    after = times.searchsorted(times + GESTURE_SECONDS / 2).clip(max=len(times) - 1)
     travel = np.zeros(len(times))
     for xy in (recording.coils[name] for name in names if name in recording.coils):
         travel += np.nan_to_num(np.hypot(*(xy[after] - xy[before]).T))
