@@ -17,7 +17,7 @@ test: test-environment
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
 benchmark: test-environment
 	@for name in $(BENCHMARKS); do \

@@ -12,7 +12,7 @@ from .errors import FileError, VocalTractError
 from .geometry.calibration import Calibration
 from .geometry.curves import mean_sum_of_distances, resample
 from .geometry.rigid import Rigid
-from .geometry.slice_choice import Slice
+from .geometry.volumes.slice_choice import Slice
 from .io.audio import open_audio
 from .io.coil_options import CoilOptions
 from .io.coil_table import write_recording
@@ -20,13 +20,16 @@ from .io.companions import audio_beside, labels_beside
 from .io.contour_table import Contours
 from .io.contours import read_contours, recordings_in, write_contours
 from .io.contours.landing import Correction
-from .io.figures import save_figure
-from .io.film import write_film
-from .io.filter_figure import filter_figure
+from .io.drawing.figures import save_figure
+from .io.drawing.film import write_film
+from .io.drawing.filter_figure import filter_figure
+from .io.drawing.painter import Painter
+from .io.drawing.showing import Filming
+from .io.drawing.still import write_still
+from .io.drawing.tongue_figures import reconstruction_figure, tongue_figure, tongue_report_figure
 from .io.labels import read_labels, write_labels
 from .io.model_file import load_model, reference_model, save_model
 from .io.motion_table import write_animation, write_tongues
-from .io.painter import Painter
 from .io.recordings import (
     infer_setup,
     read_recording,
@@ -35,59 +38,27 @@ from .io.recordings import (
     with_head_correction,
 )
 from .io.scans import Scan, find_probe_origin, find_scans, open_scan
-from .io.showing import Filming
 from .io.slices import cut_slice
 from .io.sound import sound_of
-from .io.still import write_still
-from .io.tongue_figures import reconstruction_figure, tongue_figure, tongue_report_figure
 from .models.alignment import Alignment, align, alignment_residuals
 from .models.pca import ShapeModel, fit_pca
 from .models.tongue.adaptation import adapt_tongue
 from .models.tongue.fitting import fit_tongue
 from .models.tongue.model import TongueModel
 from .models.tongue.prediction import predict_tongues
-from .project.adding import add_files
-from .project.agreement import compare_sets, compare_tracings, left_to_retrace, start_retrace
-from .project.coil_points import propose_study_points
-from .project.corpus import track_project
-from .project.corpus_adding import add_corpus
 from .project.decisions import Decisions
 from .project.editing import snap_tracings, start_from, trace
-from .project.exports import export
-from .project.importing import import_contours
-from .project.live import live_from_files, live_from_study
-from .project.measure_exports import (
-    export_contacts,
-    export_distance_function,
-    export_gestures,
-    export_measures,
-    write_contacts,
-    write_distance_function,
-    write_measures,
-)
-from .project.measuring import (
-    Measures,
-    contact_tokens,
-    gesture_table,
-    measure,
-    measure_study,
-    with_velocities,
-)
-from .project.palate import build_palate, palate_from, write_palate
-from .project.paths import sample_folder
-from .project.probe import correct_probe
-from .project.project import Project
-from .project.results import align_study, animate_study, fit_study, place_recording
-from .project.review import Quality, Reel, accept, mark_not_visible
-from .project.sample import create_sample_project
-from .project.selection import Selection
-from .project.snapping import snap_contours
-from .project.study import Study
-from .project.study_figures import contact_sheet_figure, mean_contours_figure, position_time_figure
-from .project.study_tracking import track_study
-from .project.tidy import TidyOptions, export_tidy, export_tidy_contours
-from .project.tongue_data import evaluate_tongues, landmarks_in, tongue_data
-from .project.tongues import (
+from .project.intake.adding import add_files
+from .project.intake.corpus_adding import add_corpus
+from .project.intake.importing import import_contours
+from .project.intake.sample import create_sample_project
+from .project.modelling.coil_points import propose_study_points
+from .project.modelling.live import live_from_files, live_from_study
+from .project.modelling.palate import build_palate, palate_from, write_palate
+from .project.modelling.probe import correct_probe
+from .project.modelling.results import align_study, animate_study, fit_study, place_recording
+from .project.modelling.tongue_data import evaluate_tongues, landmarks_in, tongue_data
+from .project.modelling.tongues import (
     adapt_study_tongue,
     estimate_palate,
     fit_study_tongue,
@@ -96,9 +67,52 @@ from .project.tongues import (
     study_tongue,
     use_tongue_model,
 )
+from .project.modelling.ultrasound import (
+    animate_contours,
+    animate_scan,
+    contour_placement,
+    generic_tract,
+)
+from .project.paths import sample_folder
+from .project.project import Project
+from .project.reporting.agreement import (
+    compare_sets,
+    compare_tracings,
+    left_to_retrace,
+    start_retrace,
+)
+from .project.reporting.exports import export
+from .project.reporting.measure_exports import (
+    export_contacts,
+    export_distance_function,
+    export_gestures,
+    export_measures,
+    write_contacts,
+    write_distance_function,
+    write_measures,
+)
+from .project.reporting.measuring import (
+    Measures,
+    contact_tokens,
+    gesture_table,
+    measure,
+    measure_study,
+    with_velocities,
+)
+from .project.reporting.study_figures import (
+    contact_sheet_figure,
+    mean_contours_figure,
+    position_time_figure,
+)
+from .project.reporting.tidy import TidyOptions, export_tidy, export_tidy_contours
+from .project.selection import Selection
+from .project.study import Study
 from .project.tracing import Tracing
-from .project.tracking import frames_to_trace, track
-from .project.ultrasound import animate_contours, animate_scan, contour_placement, generic_tract
+from .project.tracking.corpus import track_project
+from .project.tracking.review import Quality, Reel, accept, mark_not_visible
+from .project.tracking.runs import track_study
+from .project.tracking.snapping import snap_contours
+from .project.tracking.tables import frames_to_trace, track
 from .tracing.snap import snap_curve
 
 __all__ = [

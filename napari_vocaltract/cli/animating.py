@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from napari_vocaltract.cli.filming import FilmOptions
     from napari_vocaltract.geometry.types import Floats
     from napari_vocaltract.io.coil_options import CoilOptions
-    from napari_vocaltract.io.showing import Show
+    from napari_vocaltract.io.drawing.showing import Show
     from napari_vocaltract.progress import Progress
 
 Register = Annotated[bool, Option(help="Find the recording's place in the model first.")]
@@ -73,8 +73,8 @@ def animate(
     ] = None,
 ) -> None:
     """Drive a model with a coil recording or tracked ultrasound, through the Kalman filter."""
+    from napari_vocaltract.io.drawing.showing import STILLS
     from napari_vocaltract.io.reading import kind_of
-    from napari_vocaltract.io.showing import STILLS
 
     options.check_outputs([output], [model_path, source, labels, palate, scan])
     is_generic = model_path == Path("generic") and not model_path.exists()
@@ -199,7 +199,7 @@ def _by_coils(
         registration_residuals,
         residual_summary,
     )
-    from napari_vocaltract.io.showing import Show
+    from napari_vocaltract.io.drawing.showing import Show
 
     placement = placing.of(model, lambda: vt.register(model, recording))
     placed = recording.moved(placement)
@@ -225,9 +225,9 @@ def _by_ultrasound(
     placing: _Placing,
     progress: "Progress",
 ) -> "Show":
+    from napari_vocaltract.io.drawing.showing import Show
     from napari_vocaltract.io.labels import as_phones
-    from napari_vocaltract.io.showing import Show
-    from napari_vocaltract.project.ultrasound import contour_frames
+    from napari_vocaltract.project.modelling.ultrasound import contour_frames
 
     if isinstance(given, vt.TongueModel):
         raise VocalTractError("ultrasound drives a whole-tract model, not a tongue model")

@@ -83,7 +83,7 @@ def normalise(
     aligned = alignment.apply(contours.shapes)
     residuals = vt.alignment_residuals(contours.shapes, alignment)
     if figure:
-        from napari_vocaltract.io.figures import alignment_figure, save_figure
+        from napari_vocaltract.io.drawing.figures import alignment_figure, save_figure
 
         save_figure(figure, alignment_figure(contours.shapes, aligned, residuals))
     pixels, millimetres = ({}, aligned) if contours.millimetres else (aligned, {})
@@ -100,7 +100,7 @@ def pca(
     facing: Facing = None,
 ) -> None:
     """Resample the curves and fit the whole-tract model, labelled points included."""
-    from napari_vocaltract.project.lost import without_lost
+    from napari_vocaltract.project.modelling.lost import without_lost
 
     options.check_outputs([output], [file])
     with blaming(file):

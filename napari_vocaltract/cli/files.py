@@ -29,7 +29,7 @@ def info(
     facing: Facing = None,
 ) -> None:
     """Describe a scan, a recording, contours, labels, a model or a project."""
-    from napari_vocaltract.project.describing import describe
+    from napari_vocaltract.project.intake.describing import describe
 
     facts = describe(file, coil_options, modality)
     if facts["kind"] == "scan":

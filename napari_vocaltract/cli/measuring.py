@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.io.labels import Token
     from napari_vocaltract.progress import Progress
-    from napari_vocaltract.project.adding import Entry
-    from napari_vocaltract.project.measured_frames import Frames
+    from napari_vocaltract.project.reporting.measured_frames import Frames
+    from napari_vocaltract.project.study import Entry
 
 Labels = Annotated[Path | None, Option(metavar="FILE", help="A TextGrid or other labels.")]
 
@@ -64,7 +64,7 @@ def measure(
 ) -> None:
     """Write constrictions, lip aperture, velum opening and tongue shape, one row a frame."""
     from napari_vocaltract.io.reading import kind_of
-    from napari_vocaltract.project import measure_exports, measuring
+    from napari_vocaltract.project.reporting import measure_exports, measuring
 
     options.check_outputs([output, *extras.files], [file, palate, labels])
     kind = kind_of(file)
@@ -107,8 +107,8 @@ def gestures(
     """Write the 20% landmarks and peak velocities of the gesture in each labelled token."""
     from napari_vocaltract.io.measure_table import is_measure_table, read_measures
     from napari_vocaltract.io.text_table import write_table
-    from napari_vocaltract.project import measuring
-    from napari_vocaltract.project.measured_frames import coil_frames
+    from napari_vocaltract.project.reporting import measuring
+    from napari_vocaltract.project.reporting.measured_frames import coil_frames
 
     options.check_outputs([output], [file, labels])
     with blaming(file):
@@ -148,7 +148,7 @@ def measure_in_study(
     tracing_set: TracingSet = None,
 ) -> None:
     """Write the measures of the study's traced scans and coil recordings in one table."""
-    from napari_vocaltract.project.measure_exports import export_gestures
+    from napari_vocaltract.project.reporting.measure_exports import export_gestures
 
     options.check_outputs([output, *extras.files, *(gestures[1:] if gestures else ())], [project])
     with opened_study(project, speaker, tracing_set) as study:
@@ -163,7 +163,7 @@ def measure_in_study(
 
 
 def _export(study: "vt.Study", output: Path, extras: Extras, **choice: Any) -> None:
-    from napari_vocaltract.project import measure_exports as exports
+    from napari_vocaltract.project.reporting import measure_exports as exports
 
     notes = []
     with progress_bar() as choice["progress"]:
@@ -193,7 +193,7 @@ def _tokens(
 def _contour_frames(
     contours: "vt.Contours", palate: PalateFile, scale: Scale, facing: Facing
 ) -> "Frames":
-    from napari_vocaltract.project.measured_frames import contour_frames, walls_in
+    from napari_vocaltract.project.reporting.measured_frames import contour_frames, walls_in
 
     contours = with_millimetres(contours, scale, facing)
     if not (palate and contours.millimetres):
@@ -213,7 +213,7 @@ def _coil_frames(
     palate: PalateFile,
     progress: "Progress",
 ) -> "Frames":
-    from napari_vocaltract.project.measured_frames import frames_from_coils
+    from napari_vocaltract.project.reporting.measured_frames import frames_from_coils
 
     for output in outputs:  # Reading refuses an output that is one of the recording's files.
         recording = coil_options.read_whole(file, output, palate=palate)

@@ -123,7 +123,7 @@ def check_outputs(
     from napari_vocaltract.io.output import check_output
 
     if figure:
-        from napari_vocaltract.io.figures import check_figure_name
+        from napari_vocaltract.io.drawing.figures import check_figure_name
 
         outputs = [*outputs, check_figure_name(figure)]
     sources = list(filter(None, inputs))

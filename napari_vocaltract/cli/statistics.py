@@ -18,8 +18,8 @@ from napari_vocaltract.wording import listed
 
 if TYPE_CHECKING:
     from napari_vocaltract.measures.agreement import Agreement
+    from napari_vocaltract.project.reporting.tidy import TidyOptions, TidySummary
     from napari_vocaltract.project.store import Site
-    from napari_vocaltract.project.tidy import TidyOptions, TidySummary
 
 
 def _tidy_options(
@@ -36,7 +36,7 @@ def _tidy_options(
         float | None, Option(help="Leave out points with a greater expected error. By default, 2.")
     ] = None,
 ) -> "TidyOptions":
-    from napari_vocaltract.project.tidy import TidyOptions
+    from napari_vocaltract.project.reporting.tidy import TidyOptions
 
     given = TidyOptions(structure, points, fan, angles=angles)
     return given if max_error_mm is None else replace(given, max_error_mm=max_error_mm)
@@ -58,7 +58,7 @@ def table_in_study(
     tracing_set: TracingSet = None,
 ) -> None:
     """Write one tidy table for statistics, and print the share missing by label."""
-    from napari_vocaltract.project.tidy import export_tidy
+    from napari_vocaltract.project.reporting.tidy import export_tidy
 
     with vt.Project(project) as opened, blaming(project), progress_bar() as progress:
         names = [speaker] if speaker else opened.speakers()
@@ -88,7 +88,7 @@ def table(
     """Write contours and their labels as one tidy table for statistics."""
     import numpy as np
 
-    from napari_vocaltract.project.tidy import export_tidy_contours
+    from napari_vocaltract.project.reporting.tidy import export_tidy_contours
 
     options.check_outputs([output], [contours, labels])
     tokens = vt.read_labels(labels) if labels else []
@@ -135,9 +135,9 @@ def figure(
     tracing_set: TracingSet = None,
 ) -> None:
     """Draw mean contours, a contact sheet or position against time, as PNG, SVG or PDF."""
-    from napari_vocaltract.io.figures import check_figure_name, save_figure
-    from napari_vocaltract.project import study_figures as figures
-    from napari_vocaltract.project.guarding import check_study_output
+    from napari_vocaltract.io.drawing.figures import check_figure_name, save_figure
+    from napari_vocaltract.project.reporting import study_figures as figures
+    from napari_vocaltract.project.reporting.guarding import check_study_output
 
     with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         check_study_output(study, check_figure_name(output))
@@ -155,7 +155,7 @@ def figure(
 
 def agree(first: Path, second: Path, mm_per_pixel: Scale = None, facing: Facing = None) -> None:
     """Print the mean sum of distances between two files' tracings, by structure."""
-    from napari_vocaltract.project.agreement import compare_tracings
+    from napari_vocaltract.project.reporting.agreement import compare_tracings
 
     both = []
     for path in (first, second):
@@ -172,7 +172,7 @@ def agree_in_study(
     speaker: Speaker = None,
 ) -> None:
     """Print the mean sum of distances between two tracing sets, by structure."""
-    from napari_vocaltract.project import agreement
+    from napari_vocaltract.project.reporting import agreement
 
     with vt.Project(project) as opened, blaming(project):
         sets = opened.tracing_sets()
@@ -195,7 +195,7 @@ def retrace(
     tracing_set: TracingSet = None,
 ) -> None:
     """Start a tracing set for a blind retrace of a random sample, and list its pictures."""
-    from napari_vocaltract.project.agreement import retrace_sites, start_retrace
+    from napari_vocaltract.project.reporting.agreement import retrace_sites, start_retrace
 
     with vt.Project(project) as opened, blaming(project):
         again = start_retrace(opened, opened.study(speaker, tracing_set), count, seed)

@@ -73,7 +73,7 @@ def add(
 ) -> None:
     """Add scans, recordings, contours or labels. The project is made if it does not exist."""
     from napari_vocaltract.cli.corpus import exit_naming
-    from napari_vocaltract.project.opening import opened_or_created
+    from napari_vocaltract.project.intake.opening import opened_or_created
 
     decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source, to)
     failures: list[str] = []
@@ -84,7 +84,7 @@ def add(
         opened.store.editing("Add files"),
     ):
         if corpus:
-            from napari_vocaltract.project.corpus_adding import add_corpus
+            from napari_vocaltract.project.intake.corpus_adding import add_corpus
 
             scans, added, failures = add_corpus(
                 opened,
@@ -257,8 +257,8 @@ def place(
     What is not given stays as it is. With no option, the placement is automatic again.
     """
     from napari_vocaltract.animation.registration.placement import adjusted
-    from napari_vocaltract.project import results
-    from napari_vocaltract.project.scenes import place_scene, set_scene
+    from napari_vocaltract.project.modelling import results
+    from napari_vocaltract.project.modelling.scenes import place_scene, set_scene
 
     given = {"components": components, "dynamics": dynamics, "smooth_tongues": smooth_tongues}
     changes = {name: value for name, value in given.items() if value is not None}
@@ -294,7 +294,7 @@ def export(
     tracing_set: TracingSet = None,
 ) -> None:
     """Write a table, the model, a film or a figure. What is out of date is made afresh."""
-    from napari_vocaltract.project.scenes import set_scene
+    from napari_vocaltract.project.modelling.scenes import set_scene
 
     with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         entry = study.recordings.named(recording) if recording else None

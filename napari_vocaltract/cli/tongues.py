@@ -266,7 +266,7 @@ def coils_in_study(
     speaker: Speaker = None,
 ) -> None:
     """Set a coil session's distances from the tip and its palate, and say what they determine."""
-    from napari_vocaltract.project.tongues import fit_session_coils
+    from napari_vocaltract.project.modelling.tongues import fit_session_coils
 
     _one_palate(palate_path, estimate_palate, no_palate)
     with opened_study(project, speaker) as study, study.store.editing("Describe coils"):
@@ -309,7 +309,7 @@ def _one_palate(*choices: object) -> None:
 
 
 def _print_model(model: "vt.TongueModel") -> None:
-    from napari_vocaltract.project.tongue_data import model_notes
+    from napari_vocaltract.project.modelling.tongue_data import model_notes
 
     places = ", ".join(f"T{n} {mm:.0f}" for n, mm in enumerate(model.landmarks_mm, 1))
     typer.echo(" ".join([f"Millimetres from the tip: {places}.", *model_notes(model)]))

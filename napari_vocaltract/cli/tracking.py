@@ -103,8 +103,8 @@ def track_in_study(
     tracing_set: TracingSet = None,
 ) -> None:
     """Track all that is pending, or one scan. Run it again to resume or to use new tracings."""
-    from napari_vocaltract.project.corpus import track_project
-    from napari_vocaltract.project.study_tracking import like_scans
+    from napari_vocaltract.project.tracking.corpus import track_project
+    from napari_vocaltract.project.tracking.runs import like_scans
 
     failures: list[str] = []
     with vt.Project(project) as opened, blaming(project), progress_bar() as progress:
@@ -133,7 +133,7 @@ def probe(
     tracing_set: TracingSet = None,
 ) -> None:
     """Find the probe's movement between ultrasound blocks. The tracings stay as they are."""
-    from napari_vocaltract.project.probe import correct_probe
+    from napari_vocaltract.project.modelling.probe import correct_probe
 
     with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
         home = study.scans.named(reference) if reference else None
@@ -151,7 +151,7 @@ def review(
     tracing_set: TracingSet = None,
 ) -> None:
     """List the most doubtful pictures or, if none is tracked, those to trace first."""
-    from napari_vocaltract.project.review import titles
+    from napari_vocaltract.project.tracking.review import titles
 
     with opened_study(project, speaker, tracing_set) as study:
         entry = study.scans.named(scan)

@@ -14,7 +14,7 @@ from napari_vocaltract.errors import FileError, VocalTractError, blaming
 
 if TYPE_CHECKING:
     from napari_vocaltract.gui.panel import Panel
-    from napari_vocaltract.project.opening import Opening
+    from napari_vocaltract.project.intake.opening import Opening
 
 
 def open_window(
@@ -32,7 +32,7 @@ def open_window(
             raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
     _require_display()
     from napari_vocaltract.io.sorting import by_kind
-    from napari_vocaltract.project.opening import Opening, open_paths
+    from napari_vocaltract.project.intake.opening import Opening, open_paths
 
     # Recordings and contours wait for the window, which shows them before they are imported.
     files = by_kind(paths or [])
@@ -58,7 +58,7 @@ def live(
 ) -> None:
     """Open napari, and show the tract that live ultrasound drives beside its picture."""
     _require_display()
-    from napari_vocaltract.project.opening import Opening
+    from napari_vocaltract.project.intake.opening import Opening
     from napari_vocaltract.project.project import Project
 
     opened = Project(project)
@@ -76,12 +76,12 @@ def demo(
 ) -> None:
     """Open the sample study or, with no display, write its film, figures and tables."""
     if out is None and _has_display():
-        from napari_vocaltract.project.opening import open_paths
-        from napari_vocaltract.project.sample import library_sample
+        from napari_vocaltract.project.intake.opening import open_paths
+        from napari_vocaltract.project.intake.sample import library_sample
 
         _show(open_paths([library_sample()]))
         return
-    from napari_vocaltract.project.sample import write_sample_results
+    from napari_vocaltract.project.intake.sample import write_sample_results
 
     folder = out or Path("demo-output")
     with blaming(folder), progress_bar() as progress:

@@ -8,7 +8,7 @@ from typing import Any
 
 from qtpy.QtCore import QObject, QTimer
 
-from napari_vocaltract.project.study_tracking import TrackingRun
+from napari_vocaltract.project.tracking.runs import TrackingRun
 
 _POLL_MS = 30
 _CHUNKS_IN_HAND = 4

@@ -12,8 +12,8 @@ from napari_vocaltract.geometry.curves import arc_lengths, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines, Painting
-from napari_vocaltract.io import palette
-from napari_vocaltract.io.palette import rgb
+from napari_vocaltract.io.drawing import palette
+from napari_vocaltract.io.drawing.palette import rgb
 
 _SEGMENTS_A_CURVE = 100
 _DASH_GAPS = np.arange(_SEGMENTS_A_CURVE) % 3 > 0

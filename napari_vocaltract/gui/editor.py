@@ -14,7 +14,7 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project import editing
-from napari_vocaltract.project.palate import stored_palate
+from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.tracing import State, Tracing
 from napari_vocaltract.tracing.snap import SnapMethod, force_field
 

@@ -8,8 +8,8 @@ from qtpy.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 from qtpy.QtWidgets import QWidget
 
 from napari_vocaltract.geometry.curves import densify
-from napari_vocaltract.io import palette
 from napari_vocaltract.io.contour_table import read_contour_table
+from napari_vocaltract.io.drawing import palette
 from napari_vocaltract.project.paths import sample_folder
 
 _SIDE = 120

@@ -8,10 +8,10 @@ from qtpy.QtWidgets import QFileDialog, QInputDialog, QMenu, QSizePolicy, QWidge
 from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk
 from napari_vocaltract.gui.widgets import Action
-from napari_vocaltract.project.opening import Opening
+from napari_vocaltract.project.intake.opening import Opening
+from napari_vocaltract.project.intake.sample import library_sample
 from napari_vocaltract.project.paths import SUFFIX, library, library_projects
 from napari_vocaltract.project.project import Project
-from napari_vocaltract.project.sample import library_sample
 from napari_vocaltract.project.selection import EVERYTHING
 from napari_vocaltract.wording import counted, listed
 

@@ -9,7 +9,7 @@ from napari.components import ViewerModel
 from napari.layers import Image, Layer, Points, Vectors
 
 from napari_vocaltract.geometry.types import Floats, Picture
-from napari_vocaltract.io.palette import rgb
+from napari_vocaltract.io.drawing.palette import rgb
 from napari_vocaltract.io.scans import display_limits
 
 OURS = "vocaltract"

@@ -34,9 +34,9 @@ from napari_vocaltract.gui.steps.track import TrackStep
 from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.widgets import Action, note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.io.palette import VERMILION
+from napari_vocaltract.io.drawing.palette import VERMILION
 from napari_vocaltract.project.editing import traced
-from napari_vocaltract.project.opening import Opening
+from napari_vocaltract.project.intake.opening import Opening
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.store import Site

@@ -8,7 +8,7 @@ import napari
 
 if TYPE_CHECKING:
     from napari_vocaltract.gui.panel import Panel
-    from napari_vocaltract.project.opening import Opening
+    from napari_vocaltract.project.intake.opening import Opening
 
 LayerData = list[tuple[Any, ...]]
 _LEAST_WINDOW = (1366, 820)
@@ -49,8 +49,8 @@ def sample_study() -> LayerData:
     """Return the reference scan, which the whole sample study replaces if there is a window."""
     from napari_vocaltract.gui.scan_layer import scan_layer
     from napari_vocaltract.io.scans import open_scan
+    from napari_vocaltract.project.intake.sample import library_sample
     from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
-    from napari_vocaltract.project.sample import library_sample
 
     data, options, kind = scan_layer(
         open_scan(sample_folder() / "mri" / f"{REFERENCE_SCAN}.nii.gz")

@@ -17,7 +17,7 @@ from qtpy.QtWidgets import (
     QTableWidgetItem,
 )
 
-from napari_vocaltract.io.palette import colour_of
+from napari_vocaltract.io.drawing.palette import colour_of
 
 Action = Callable[[], object]
 

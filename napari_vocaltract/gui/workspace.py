@@ -10,17 +10,17 @@ from psygnal import Signal
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.scans import Scan, is_scan
 from napari_vocaltract.progress import Progress
-from napari_vocaltract.project.adding import Entry, add_files
 from napari_vocaltract.project.decisions import Decisions
-from napari_vocaltract.project.opening import Opening, open_paths
+from napari_vocaltract.project.intake.adding import add_files
+from napari_vocaltract.project.intake.opening import Opening, open_paths
 from napari_vocaltract.project.paths import sample_folder, unused_project_path
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.review import Quality, Reel
 from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.store import Edit, Site, is_project
-from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.study import Entry, Study
+from napari_vocaltract.project.tracking.review import Quality, Reel
 
 
 class Workspace:

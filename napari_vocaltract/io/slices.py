@@ -1,7 +1,7 @@
 """Cutting a volume where the user asks."""
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.slice_choice import Slice
+from napari_vocaltract.geometry.volumes.slice_choice import Slice
 from napari_vocaltract.io.scans import Scan, Volume
 
 

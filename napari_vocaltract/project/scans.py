@@ -11,9 +11,9 @@ from typing import Any
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_scale
-from napari_vocaltract.geometry.plane import Plane
-from napari_vocaltract.geometry.slice_choice import Slice
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.geometry.volumes.slice_choice import Slice
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut_slice

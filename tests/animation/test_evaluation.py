@@ -5,7 +5,7 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.animation.evaluation import evaluate_filter
-from napari_vocaltract.io.filter_figure import filter_figure
+from napari_vocaltract.io.drawing.filter_figure import filter_figure
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.models.generic import roof_of
 from napari_vocaltract.models.pca import fit_pca
-from napari_vocaltract.project.ultrasound import (
+from napari_vocaltract.project.modelling.ultrasound import (
     animate_contours,
     contour_frames,
     contour_placement,

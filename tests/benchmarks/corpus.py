@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import napari_vocaltract as vt
-from napari_vocaltract.project.corpus_adding import add_corpus
+from napari_vocaltract.project.intake.corpus_adding import add_corpus
 from tests.benchmarks.long_tracking import run_measured, write_looped
 
 SPEAKERS, FILMS, FRAMES = 2, 12, 400

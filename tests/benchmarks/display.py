@@ -10,7 +10,7 @@ import soundfile
 import napari_vocaltract as vt
 from napari_vocaltract.animation.pose import Look
 from napari_vocaltract.io.audio import open_audio
-from napari_vocaltract.io.painter import Painter
+from napari_vocaltract.io.drawing.painter import Painter
 
 SECONDS = 10
 

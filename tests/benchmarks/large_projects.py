@@ -12,7 +12,7 @@ import numpy as np
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import resample_all
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project.sample import create_sample_project
+from napari_vocaltract.project.intake.sample import create_sample_project
 
 SCANS, FILMS, FILM_FRAMES, FPS, HANDLES = 28, 2, 35_000, 60, 24
 EMA_SECONDS, EMA_RATE = 360, 200

@@ -5,7 +5,7 @@ from time import perf_counter
 import numpy as np
 
 import napari_vocaltract as vt
-from napari_vocaltract.project.live import live_from_files
+from napari_vocaltract.project.modelling.live import live_from_files
 
 KEYS = (20, 56, 96, 132, 168)
 

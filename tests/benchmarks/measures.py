@@ -11,7 +11,7 @@ import numpy as np
 
 import napari_vocaltract as vt
 from napari_vocaltract.io.contour_table import write_contour_table
-from napari_vocaltract.project.measuring import measure
+from napari_vocaltract.project.reporting.measuring import measure
 from napari_vocaltract.project.tracing import Tracing
 
 FRAMES, POINTS, RATE = 70_000, 32, 120

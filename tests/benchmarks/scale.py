@@ -9,8 +9,9 @@ from large_projects import write_ema, write_mri, write_ultrasound
 from long_tracking import run_measured
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import agreement, palate, probe, results, ultrasound
-from napari_vocaltract.project.review import Quality, Reel
+from napari_vocaltract.project.modelling import palate, probe, results, ultrasound
+from napari_vocaltract.project.reporting import agreement
+from napari_vocaltract.project.tracking.review import Quality, Reel
 
 
 def timed(title, action):

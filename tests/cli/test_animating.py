@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import results
+from napari_vocaltract.project.modelling import results
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from praatio import textgrid
 import napari_vocaltract as vt
 from napari_vocaltract.io.contour_table import write_contour_table
 from napari_vocaltract.io.labels import Token, read_labels, write_labels
-from napari_vocaltract.project.measure_exports import export_contacts
-from napari_vocaltract.project.measured_frames import animated_frames
-from napari_vocaltract.project.measuring import measure_frames, measure_study
+from napari_vocaltract.project.reporting.measure_exports import export_contacts
+from napari_vocaltract.project.reporting.measured_frames import animated_frames
+from napari_vocaltract.project.reporting.measuring import measure_frames, measure_study
 from napari_vocaltract.project.tracing import Tracing
 
 ANGLES = np.linspace(0.6, 2.6, 21)

@@ -10,7 +10,8 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import main
-from napari_vocaltract.project import chunks, results
+from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.tracking import chunks
 
 resource = pytest.importorskip("resource")
 VERSION_1 = Path(__file__).parents[1] / "released/project-1.vocaltract"

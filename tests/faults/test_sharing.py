@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import database, results
+from napari_vocaltract.project import database
+from napari_vocaltract.project.modelling import results
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import results
+from napari_vocaltract.project.modelling import results
 
 RELEASED = Path(__file__).parents[1] / "released"
 

@@ -12,7 +12,7 @@ from itertools import count, cycle
 from pathlib import Path
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import chunks
+from napari_vocaltract.project.tracking import chunks
 
 CHUNK_FRAMES = 10
 EXPORTS = {what: f"{what}.csv" for what in ("tracings", "coils", "aligned")} | {"model": "m.model"}

@@ -6,10 +6,10 @@ from scipy.interpolate import CubicSpline
 
 from napari_vocaltract.geometry import curves
 from napari_vocaltract.geometry.calibration import Calibration
-from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.slice_choice import Slice
 from napari_vocaltract.geometry.splines import Splines
+from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.geometry.volumes.slice_choice import Slice
 
 movements = st.builds(Rigid, st.floats(-179, 179), st.floats(-200, 200), st.floats(-200, 200))
 

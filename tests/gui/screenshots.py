@@ -10,7 +10,7 @@ from PIL import Image
 
 import napari_vocaltract as vt
 from napari_vocaltract.gui.plugin import open_panel
-from napari_vocaltract.project.sample import library_sample
+from napari_vocaltract.project.intake.sample import library_sample
 from tests.gui.user import User
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"

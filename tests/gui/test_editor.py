@@ -10,7 +10,7 @@ from napari_vocaltract.geometry.curves import densify, distances_to_curve
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.editor import RIGHT_BUTTON, Editor
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.project.opening import Opening
+from napari_vocaltract.project.intake.opening import Opening
 
 
 class Bench:

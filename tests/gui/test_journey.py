@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QFileDialog, QInputDialog
 
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import distances_to_curve
-from napari_vocaltract.project import results
+from napari_vocaltract.project.modelling import results
 from tests.gui.user import CONTROL, RIGHT, SHIFT
 
 PHONES = ["ax", "ah", "eh", "ih"]

@@ -14,9 +14,9 @@ from napari_vocaltract.animation.pose import Look, Pose
 from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.io.audio import open_audio
-from napari_vocaltract.io.painter import Painter
-from napari_vocaltract.io.palette import ON_PAPER, TISSUES, rgb
-from napari_vocaltract.io.still import write_still
+from napari_vocaltract.io.drawing.painter import Painter
+from napari_vocaltract.io.drawing.palette import ON_PAPER, TISSUES, rgb
+from napari_vocaltract.io.drawing.still import write_still
 
 COILS = ("UL", "LL", "LI", "T1", "T2", "T3")
 JUMP = 1.3
@@ -70,7 +70,8 @@ def test_the_table_holds_every_sample_with_its_band(tmp_path, animation):
     assert read.millimetres[77]["tongue"] == pytest.approx(animation.shape(77)["tongue"], abs=1e-4)
     table = pl.read_csv(tmp_path / "a.csv")
     assert table.filter(frame=77).select("band_mm", "confidence").unique().rows() == [(3, 0.25)]
-    assert set(table.filter(inferred=1)["structure"]) == {"velum", "epiglottis", "neck"}
+    assert set(table.filter(inferred=1)["structure"]) == {"velum", "epiglottis", "neck", "tongue"}
+    assert 0 < table.filter(structure="tongue")["inferred"].mean() < 1  # Only beyond its coils.
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -13,7 +13,7 @@ from napari_vocaltract.measures.curvature import shape_indices
 from napari_vocaltract.measures.distance_function import distance_function
 from napari_vocaltract.measures.gestures import velocity
 from napari_vocaltract.measures.tract import Tract
-from napari_vocaltract.project.measuring import (
+from napari_vocaltract.project.reporting.measuring import (
     Measures,
     constriction_lines,
     contact_tokens,

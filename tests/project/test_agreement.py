@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import agreement
+from napari_vocaltract.project.reporting import agreement
 
 LINE = np.column_stack([np.linspace(0, 50, 6), np.zeros(6)])
 

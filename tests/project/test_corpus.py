@@ -14,9 +14,9 @@ import pytest
 import napari_vocaltract as vt
 from napari_vocaltract.cli import main
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project import chunks
-from napari_vocaltract.project.corpus import track_project
-from napari_vocaltract.project.workers import run_tasks
+from napari_vocaltract.project.tracking import chunks
+from napari_vocaltract.project.tracking.corpus import track_project
+from napari_vocaltract.project.tracking.workers import run_tasks
 
 KEYS = [20, 56, 96, 132, 168]
 SETTINGS = ["--mm-per-pixel", "0.45", "--modality", "ultrasound", "--facing", "right"]

@@ -15,7 +15,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 import napari_vocaltract as vt
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project import results, store
+from napari_vocaltract.project import store
+from napari_vocaltract.project.modelling import results
 
 SCANS = st.sampled_from(["ax", "iy"])
 CURVES = st.sampled_from(["tongue", "velum"])

@@ -9,7 +9,7 @@ import napari_vocaltract as vt
 from napari_vocaltract.cli import main
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.models.probe import match_palates
-from napari_vocaltract.project.probe import (
+from napari_vocaltract.project.modelling.probe import (
     correct_probe,
     palate_of,
     probe_movement,

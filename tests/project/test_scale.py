@@ -8,10 +8,10 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.errors import CancelledError
-from napari_vocaltract.project import aligning, results
-from napari_vocaltract.project.review import Quality, Reel
-from napari_vocaltract.project.sample import create_sample_project
+from napari_vocaltract.project.intake.sample import create_sample_project
+from napari_vocaltract.project.modelling import aligning, results
 from napari_vocaltract.project.spreading import spread
+from napari_vocaltract.project.tracking.review import Quality, Reel
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import distances_to_curve
-from napari_vocaltract.project import results
-from napari_vocaltract.project.adding import add_files
-from napari_vocaltract.project.opening import open_paths
+from napari_vocaltract.project.intake.adding import add_files
+from napari_vocaltract.project.intake.opening import open_paths
+from napari_vocaltract.project.modelling import results
 
 
 def test_results_go_out_of_date_and_come_back_with_undo(project, study):

@@ -7,11 +7,11 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.io.figures import save_figure
+from napari_vocaltract.io.drawing.figures import save_figure
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project import study_figures
-from napari_vocaltract.project.probe import correct_probe
-from napari_vocaltract.project.tidy import TidyOptions, export_tidy, export_tidy_contours
+from napari_vocaltract.project.modelling.probe import correct_probe
+from napari_vocaltract.project.reporting import study_figures
+from napari_vocaltract.project.reporting.tidy import TidyOptions, export_tidy, export_tidy_contours
 
 APEX = (160.0, 230.0)
 TOKENS = [

@@ -6,8 +6,8 @@ import napari_vocaltract as vt
 from napari_vocaltract.cli import main
 from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.geometry.curves import distances_to_curve
-from napari_vocaltract.project import chunks
-from napari_vocaltract.project.study_tracking import like_scans
+from napari_vocaltract.project.tracking import chunks
+from napari_vocaltract.project.tracking.runs import like_scans
 
 KEYS = [20, 56, 96, 132, 168]
 SETTINGS = {"mm_per_pixel": 0.45, "modality": "ultrasound", "facing": "right"}

@@ -4,8 +4,8 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import distances_to_curve
-from napari_vocaltract.project.live import live_from_files, live_from_study
-from napari_vocaltract.project.ultrasound import (
+from napari_vocaltract.project.modelling.live import live_from_files, live_from_study
+from napari_vocaltract.project.modelling.ultrasound import (
     animate_scan,
     place_scan,
     scan_placement,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.project import results
+from napari_vocaltract.project.modelling import results
 
 HERE = Path(__file__).parent
 

@@ -11,7 +11,7 @@ from napari_vocaltract.gui.canvas import BARE
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import note
-from napari_vocaltract.project import results, tongues
+from napari_vocaltract.project.modelling import results, tongues
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.wording import numbers_in
 

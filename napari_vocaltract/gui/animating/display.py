@@ -13,8 +13,8 @@ from napari_vocaltract.geometry.types import Picture, Shape
 from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import Action
-from napari_vocaltract.io.painter import Painter
-from napari_vocaltract.project.scenes import Scene
+from napari_vocaltract.io.drawing.painter import Painter
+from napari_vocaltract.project.modelling.scenes import Scene
 
 
 class Display(QWidget):

@@ -8,9 +8,9 @@ from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk
 from napari_vocaltract.gui.widgets import Action, note
 from napari_vocaltract.io.companions import audio_beside
-from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.study import Entry
 from napari_vocaltract.wording import counted, listed
 
 

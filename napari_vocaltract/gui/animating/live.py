@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_vocaltract.gui.layouts import row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.project.live import Live, LiveFrame, live_from_study
+from napari_vocaltract.project.modelling.live import Live, LiveFrame, live_from_study
 from napari_vocaltract.project.scans import ScanEntry
 
 _POLL_MS = 8

@@ -13,7 +13,7 @@ from napari_vocaltract.gui.editor import RIGHT_BUTTON, Gesture
 from napari_vocaltract.gui.layouts import boxed, column, form, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import Action
-from napari_vocaltract.project.scenes import Scene, place_scene
+from napari_vocaltract.project.modelling.scenes import Scene, place_scene
 
 
 class Placing(QWidget):

@@ -13,7 +13,7 @@ from napari_vocaltract.gui.dialogs.preview import Preview
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.io.coil_options import CoilOptions
-from napari_vocaltract.io.palette import colour_of
+from napari_vocaltract.io.drawing.palette import colour_of
 from napari_vocaltract.io.recordings import (
     Axis,
     Sensors,

@@ -11,7 +11,7 @@ from napari_vocaltract.gui.dialogs.preview import Preview
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.io.contours.landing import Correction, land
-from napari_vocaltract.io.palette import colour_of
+from napari_vocaltract.io.drawing.palette import colour_of
 from napari_vocaltract.io.scans import as_grey_levels
 from napari_vocaltract.project.decisions import Arrival
 from napari_vocaltract.wording import counted, listed

@@ -6,7 +6,7 @@ from qtpy.QtWidgets import QWidget
 from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import note
-from napari_vocaltract.project import agreement
+from napari_vocaltract.project.reporting import agreement
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import counted, listed
 

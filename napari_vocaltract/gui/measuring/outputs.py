@@ -10,12 +10,11 @@ from qtpy.QtWidgets import QWidget
 from napari_vocaltract.gui.layouts import column, folded, form, grid, row
 from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Step
 from napari_vocaltract.progress import Progress
-from napari_vocaltract.project import measure_exports, study_figures
-from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.guarding import check_study_output
+from napari_vocaltract.project.reporting import measure_exports, study_figures
+from napari_vocaltract.project.reporting.guarding import check_study_output
+from napari_vocaltract.project.reporting.tidy import TidyOptions, export_tidy
 from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.study import Study
-from napari_vocaltract.project.tidy import TidyOptions, export_tidy
+from napari_vocaltract.project.study import Entry, Study
 
 _OF_TRACINGS = ("Table for R…", "Mean contours…", "Contact sheet…")
 
@@ -183,7 +182,7 @@ class Outputs(QWidget):
         return self._figure(path, progress, draw)
 
     def _figure(self, path: Path, progress: Progress, draw: Callable) -> list[str]:
-        from napari_vocaltract.io.figures import save_figure  # Matplotlib is slow to load.
+        from napari_vocaltract.io.drawing.figures import save_figure  # Matplotlib is slow to load.
 
         save_figure(
             path,

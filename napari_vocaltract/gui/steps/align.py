@@ -1,13 +1,12 @@
 """Remove head movement, and look at the result."""
 
-
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.models.alignment import Residual
-from napari_vocaltract.project import results
-from napari_vocaltract.project.aligning import contours_in_millimetres, modelled_pictures
+from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling.aligning import contours_in_millimetres, modelled_pictures
 from napari_vocaltract.project.store import Site
 from napari_vocaltract.wording import counted
 

@@ -12,15 +12,15 @@ from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.layouts import boxed, column, folded, form
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import note
-from napari_vocaltract.io.showing import Filming
+from napari_vocaltract.io.drawing.showing import Filming
 from napari_vocaltract.models.components import MAX_COMPONENTS
-from napari_vocaltract.project import results
-from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.coil_points import propose_study_points
-from napari_vocaltract.project.live import LiveFrame
+from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling.coil_points import propose_study_points
+from napari_vocaltract.project.modelling.live import LiveFrame
+from napari_vocaltract.project.modelling.scenes import Scene, set_scene
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.scenes import Scene, set_scene
+from napari_vocaltract.project.study import Entry
 
 
 class AnimateStep(Step):

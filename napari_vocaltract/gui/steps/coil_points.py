@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QMenu, QWidget
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.gui.layouts import row
 from napari_vocaltract.gui.steps.step import Step
-from napari_vocaltract.project.coil_points import PhoneScatter, propose_study_points
+from napari_vocaltract.project.modelling.coil_points import PhoneScatter, propose_study_points
 
 
 class CoilPoints(QWidget):

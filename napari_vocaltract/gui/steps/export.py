@@ -9,8 +9,8 @@ from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Desk, Step
 from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.io.contours import ContourFormat
 from napari_vocaltract.products import Export
-from napari_vocaltract.project.exports import export
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.reporting.exports import export
 from napari_vocaltract.project.scans import ScanEntry
 
 _FILM = "Film (*.mp4);;GIF (*.gif)"

@@ -17,11 +17,11 @@ from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
-from napari_vocaltract.project import measuring
-from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.agreement import retraced_from
-from napari_vocaltract.project.measured_frames import Frames
+from napari_vocaltract.project.reporting import measuring
+from napari_vocaltract.project.reporting.agreement import retraced_from
+from napari_vocaltract.project.reporting.measured_frames import Frames
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.study import Entry
 
 _UNTITLED = ("_x", "_y", "_velocity", "inferred_share")
 """Coils, and what else is listed under its column's own name."""

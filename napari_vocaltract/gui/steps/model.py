@@ -10,7 +10,7 @@ from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note, unfocused
 from napari_vocaltract.models.components import MAX_COMPONENTS
-from napari_vocaltract.project import results
+from napari_vocaltract.project.modelling import results
 from napari_vocaltract.wording import counted
 
 _TICKS_A_DEVIATION = 50

@@ -6,7 +6,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import Table, note
-from napari_vocaltract.project.probe import correct_probe, stored_correction
+from napari_vocaltract.project.modelling.probe import correct_probe, stored_correction
 
 
 class ProbeControls(QWidget):

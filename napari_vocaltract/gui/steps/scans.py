@@ -9,8 +9,8 @@ from qtpy.QtWidgets import QAbstractItemView, QInputDialog
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import SCALE_LIMITS
-from napari_vocaltract.geometry.slice_choice import MAX_SLAB_MM, MAX_TILT_DEGREES, Slice
 from napari_vocaltract.geometry.types import Floats
+from napari_vocaltract.geometry.volumes.slice_choice import MAX_SLAB_MM, MAX_TILT_DEGREES, Slice
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.layouts import boxed, column, folded, form, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step

@@ -21,9 +21,9 @@ from napari_vocaltract.io.model_file import load_model_of
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.prediction import predict_tongues
 from napari_vocaltract.models.tongue.spline import spline_tongues
-from napari_vocaltract.project import tongues
+from napari_vocaltract.project.modelling import tongues
+from napari_vocaltract.project.modelling.tongue_data import model_notes, tongue_data
 from napari_vocaltract.project.stored_results import result_field
-from napari_vocaltract.project.tongue_data import model_notes, tongue_data
 
 
 class TongueStep(Step):

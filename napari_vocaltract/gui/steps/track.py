@@ -13,9 +13,9 @@ from napari_vocaltract.gui.layouts import boxed, column, form, row
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.steps.trace import TraceStep
 from napari_vocaltract.gui.widgets import note
-from napari_vocaltract.project import review
-from napari_vocaltract.project.palate import build_palate
-from napari_vocaltract.project.study_tracking import TrackingRun
+from napari_vocaltract.project.modelling.palate import build_palate
+from napari_vocaltract.project.tracking import review
+from napari_vocaltract.project.tracking.runs import TrackingRun
 from napari_vocaltract.wording import counted, listed
 
 _SUGGESTED = 5

@@ -18,8 +18,8 @@ from napari_vocaltract.gui.timeline.player import Player
 from napari_vocaltract.gui.timeline.strip import QualityStrip
 from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.project.adding import Entry
 from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.study import Entry
 
 _TICK_MS = 16
 _UNTIMED_RATE = 5.0

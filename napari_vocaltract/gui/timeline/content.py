@@ -8,10 +8,9 @@ import numpy as np
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.audio import Audio
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project.adding import Entry
-from napari_vocaltract.project.scenes import sound_in
+from napari_vocaltract.project.modelling.scenes import sound_in
 from napari_vocaltract.project.selection import Selection
-from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.study import Entry, Study
 
 
 @dataclass(frozen=True)

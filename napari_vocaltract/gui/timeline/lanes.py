@@ -10,9 +10,9 @@ from qtpy.QtGui import QColor, QImage, QPainter
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.timeline.content import Tier
 from napari_vocaltract.gui.timeline.strip import as_image, quality_columns
-from napari_vocaltract.io import palette
+from napari_vocaltract.io.drawing import palette
 from napari_vocaltract.io.spectrogram import LONGEST_SECONDS, SoundView
-from napari_vocaltract.project.review import Quality
+from napari_vocaltract.project.tracking.review import Quality
 
 PAPER, INK, FAINT = QColor("#FAFAFA"), QColor("#202020"), QColor("#808080")
 _CHOSEN = QColor(palette.YELLOW).lighter(130)

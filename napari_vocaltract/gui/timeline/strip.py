@@ -10,8 +10,8 @@ from qtpy.QtWidgets import QWidget
 from scipy.ndimage import binary_dilation
 
 from napari_vocaltract.geometry.types import Picture
-from napari_vocaltract.io import palette
-from napari_vocaltract.project.review import Quality
+from napari_vocaltract.io.drawing import palette
+from napari_vocaltract.project.tracking.review import Quality
 
 _HEIGHT = 14
 _EMPTY, _HIDDEN = (40, 40, 40), (130, 130, 130)

@@ -10,7 +10,7 @@ from qtpy.QtGui import QColor, QPainter, QPixmap
 from qtpy.QtWidgets import QWidget
 
 from napari_vocaltract.gui.timeline.lanes import FAINT, INK, PAPER, Axis, Lane
-from napari_vocaltract.io import palette
+from napari_vocaltract.io.drawing import palette
 
 _SHORTEST_SECONDS = 0.01
 _DRAG_PIXELS = 4

@@ -3,9 +3,9 @@
 import numpy as np
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.plane import Plane
-from napari_vocaltract.geometry.slicing import Grid
 from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.geometry.volumes.slicing import Grid
 from napari_vocaltract.io.scans.dicom_files import Slice
 from napari_vocaltract.io.scans.dicom_series import Series
 from napari_vocaltract.io.scans.dicom_ultrasound import open_ultrasound

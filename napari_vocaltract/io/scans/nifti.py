@@ -14,9 +14,9 @@ from nibabel.nifti2 import Nifti2Header
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.plane import Plane
-from napari_vocaltract.geometry.slicing import Grid
 from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.geometry.volumes.slicing import Grid
 from napari_vocaltract.io.files import starts_with
 from napari_vocaltract.io.scans.formats import GZIP_START, name_of, sibling
 from napari_vocaltract.io.scans.grey import as_real, rescaled, without_colour

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, blaming
-from napari_vocaltract.geometry.plane import Plane
+from napari_vocaltract.geometry.volumes.plane import Plane
 from napari_vocaltract.io.scans.finding import pictures_in, scans_in
 from napari_vocaltract.io.scans.formats import (
     Format,

@@ -6,8 +6,8 @@ from pathlib import Path
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.calibration import Facing
-from napari_vocaltract.geometry.plane import Plane
 from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.volumes.plane import Plane
 
 
 class Scan(ABC):

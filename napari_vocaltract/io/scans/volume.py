@@ -10,9 +10,9 @@ import numpy as np
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.calibration import checked_scale
-from napari_vocaltract.geometry.plane import Plane
-from napari_vocaltract.geometry.slicing import Grid, Slicer, acquired_planes, offset_range
 from napari_vocaltract.geometry.types import Floats, Picture
+from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.geometry.volumes.slicing import Grid, Slicer, acquired_planes, offset_range
 from napari_vocaltract.io.scans.guards import FARTHEST_MM, IMPOSSIBLE_GRID, check_size
 from napari_vocaltract.io.scans.scan import Scan, mean_rate
 
@@ -84,7 +84,7 @@ class Volume(_SourcedScan):
         if plane or 1 in grid.shape:
             return volume
         # The search brings in SciPy's optimisers, which a stored plane does not need.
-        from napari_vocaltract.geometry.symmetry import midsagittal_plane
+        from napari_vocaltract.geometry.volumes.symmetry import midsagittal_plane
 
         return volume.with_plane(midsagittal_plane(source.read(0), grid))
 

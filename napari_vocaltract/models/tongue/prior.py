@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import arc_lengths, unit
 from napari_vocaltract.geometry.types import Floats
 
 
@@ -34,7 +35,7 @@ class Prior:
     @property
     def from_tip_mm(self) -> Floats:
         """(points,): how far along the mean tongue each point lies."""
-        return np.append(0, np.linalg.norm(np.diff(self.mean, axis=0), axis=1).cumsum())
+        return arc_lengths(self.mean)
 
     @property
     def tangents(self) -> Floats:
@@ -66,8 +67,7 @@ class Prior:
 
 def tangents(contours: Floats) -> Floats:
     """Return the unit direction at each point of (..., points, axes)."""
-    steps = np.gradient(contours, axis=-2)
-    return steps / np.maximum(np.linalg.norm(steps, axis=-1, keepdims=True), 1e-9)
+    return unit(np.gradient(contours, axis=-2))
 
 
 def require_array(name: str, array: Floats, shape: tuple[int, ...]) -> None:

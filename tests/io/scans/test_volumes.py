@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.slicing import Grid, centre_of
-from napari_vocaltract.geometry.symmetry import midsagittal_plane
+from napari_vocaltract.geometry.volumes.slicing import Grid, centre_of
+from napari_vocaltract.geometry.volumes.symmetry import midsagittal_plane
 from napari_vocaltract.io.scans import open_scan
 from tests.io.scans import writers as w
 

@@ -1,0 +1,1 @@
+"""A study's alignments, palates and models, and what drives them."""

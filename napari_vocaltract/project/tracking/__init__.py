@@ -1,0 +1,1 @@
+"""Snapping and tracking scans, on one machine or many, and reviewing the result."""
