@@ -15,7 +15,7 @@ from napari_vocaltract.io.audio import Audio
 from napari_vocaltract.io.drawing.showing import Show
 from napari_vocaltract.io.labels import as_phones
 from napari_vocaltract.io.sound import sound_of
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, meanwhile, unreported
 from napari_vocaltract.project.modelling import results, ultrasound
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scans import ScanEntry
@@ -88,10 +88,10 @@ def sound_in(study: Study, entry: Entry) -> Audio | None:
 
 
 def _ultrasound_scene(study: Study, scan: ScanEntry, progress: Progress, refit: bool) -> Scene:
-    model = ultrasound.ultrasound_model(study, scan, refit)
+    model = ultrasound.ultrasound_model(study, scan, refit, progress)
     contours, palate = ultrasound.session_sample(study, scan)
     with blaming(scan.path):
-        guess = ultrasound.contour_placement(model, contours, palate)
+        guess = meanwhile(lambda: ultrasound.contour_placement(model, contours, palate), progress)
     placement = ultrasound.stored_scan_placement(study, scan, model) or guess
     animation = ultrasound.animate_scan(study, scan, progress, model=model, placement=placement)
     animation = animation.with_phones(as_phones(study.tokens.of(scan.id)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
 
 import numpy as np
@@ -19,7 +19,7 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.models.alignment import PALATE, align
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, meanwhile, unreported
 from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.modelling.results import (
     contours_in_millimetres,
@@ -77,7 +77,9 @@ def animate_contours(
     return replace(animation, remarks=(GENERIC_NOTE,) * model.generic + animation.remarks)
 
 
-def ultrasound_model(study: Study, scan: ScanEntry, refit: bool = True) -> ShapeModel:
+def ultrasound_model(
+    study: Study, scan: ScanEntry, refit: bool = True, progress: Progress = unreported
+) -> ShapeModel:
     """Return the model of the study's MRI tracings or else a generic one for the scan's session.
 
     Without `refit` the study is not changed: its model serves as it is, if it has been built.
@@ -85,10 +87,12 @@ def ultrasound_model(study: Study, scan: ScanEntry, refit: bool = True) -> Shape
     pictures = study.pictures_where(lambda each: each.modality != "ultrasound")
     with_palate = (p for p in pictures if {TONGUE, PALATE} <= study.tracings(p.site).keys())
     has_mri = next(with_palate, None) and next(with_palate, None)
-    if has_mri and (fitted := current_model(study) if refit else stored_model(study)):
+    if has_mri and (fitted := current_model(study, progress) if refit else stored_model(study)):
         return fitted.model
     with blaming(scan.path):
-        return _generic_tract_of(_Sample(*session_sample(study, scan)))
+        return meanwhile(
+            partial(_generic_tract_of, _Sample(*session_sample(study, scan))), progress
+        )
 
 
 def stored_scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid | None:
@@ -128,7 +132,7 @@ def animate_scan(
             raise VocalTractError("has no frame times, so it cannot be animated")
         contours = study.contours(scan, progress=progress)
         contours = replace(contours, times=dict(enumerate(times.tolist())))
-        model = model or ultrasound_model(study, scan)
+        model = model or ultrasound_model(study, scan, progress=progress)
         placement = placement or scan_placement(study, scan, model)
         return animate_contours(model, contours, placement, progress=progress)
 
