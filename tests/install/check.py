@@ -44,7 +44,7 @@ def main():
         build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", scratch, ROOT]
         subprocess.run(build, check=True)
         check(Path(scratch, "from a wheel"), *Path(scratch).glob("*.whl"), "PyQt6")
-        check(Path(scratch, "from git"), f"napari-vocaltract[qt] @ git+{ROOT.as_uri()}")
+        check(Path(scratch, "from git"), f"git+{ROOT.as_uri()}", "PySide6")
 
 
 if __name__ == "__main__":
