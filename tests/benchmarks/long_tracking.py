@@ -1,9 +1,9 @@
 """`vocaltract track` on long synthetic ultrasound, start-up, decoding and writing included."""
 
-import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from time import perf_counter, sleep
 
 import av
@@ -25,16 +25,17 @@ def write_looped(path, frames):
 
 def run_measured(words):
     """Return a command's seconds, and the most memory that any one of its processes held."""
-    start, peak = perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-m", "napari_vocaltract", *map(str, words)])
-    while process.poll() is None:
-        try:
-            peak = max(peak, *(each.memory_info().rss for each in (process, *process.children())))
-        except psutil.NoSuchProcess:
-            continue
-        sleep(0.05)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
+    command = [sys.executable, "-m", "napari_vocaltract", *map(str, words)]
+    with TemporaryFile("w+") as messages:
+        start, peak = perf_counter(), 0
+        process = psutil.Popen(command, stdout=messages, stderr=messages)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, *(p.memory_info().rss for p in (process, *process.children())))
+            sleep(min(0.05, (perf_counter() - start) / 50))  # Short commands need a finer clock.
+        if process.returncode:
+            messages.seek(0)
+            sys.exit(messages.read() or f"{words} ended with status {process.returncode}")
     return perf_counter() - start, peak
 
 

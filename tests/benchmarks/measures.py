@@ -1,7 +1,5 @@
 """Time the measures of 70,000 frames of synthetic tongues, from a table and from a project."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +11,7 @@ import napari_vocaltract as vt
 from napari_vocaltract.io.contour_table import write_contour_table
 from napari_vocaltract.project.reporting.measuring import measure
 from napari_vocaltract.project.tracing import Tracing
+from tests.benchmarks.long_tracking import run_measured
 
 FRAMES, POINTS, RATE = 70_000, 32, 120
 CALIBRATION = vt.Calibration(2.0, "right")
@@ -69,11 +68,8 @@ def main():
         write_contour_table(folder / "table.csv", contours)
         write_project(folder / "project.vocaltract", contours)
         for file in ("table.csv", "project.vocaltract"):
-            words = ["-m", "napari_vocaltract", "measure", folder / file, "-o", folder / "out.csv"]
-            report(
-                f"vocaltract measure {file}",
-                lambda words=words: subprocess.run([sys.executable, *words], check=True),
-            )
+            seconds, _ = run_measured(["measure", folder / file, "-o", folder / "out.csv"])
+            print(f"vocaltract measure {file}: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

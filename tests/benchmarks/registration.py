@@ -1,4 +1,4 @@
-"""Registration and coil points on real outlines: `registration.py FOLDER`.
+"""Registration's speed, and its error on any real outlines given: `registration.py [FOLDER]`.
 
 The folder holds contour tables in pixels of 2.941 mm, facing left, named SPEAKER_SENTENCE.csv.
 Coils are stand-ins on the outlines, and so are phones: a frame's is the scan that it is most like.
@@ -114,23 +114,33 @@ def report(heading, cases):
         print(f"  {title:36}", *(f"{each:5.2f}" for each in np.mean(figures, axis=0)))
 
 
-def main():
+def accuracy(folder):
     sentences = {
         path.stem: [with_coils(each) for each in vt.read_contours(path).pixels.values()]
-        for path in sorted(Path(sys.argv[1]).glob("*_*.csv"))
+        for path in sorted(Path(folder).glob("*_*.csv"))
     }
     report("One sentence, scans from the others", one_sentence(sentences))
     report("A session, scans from between its frames", whole_session(sentences))
-    frames = next(iter(sentences.values()))
-    scans = dict(enumerate(shape for shape, _ in frames[:SCANS]))
-    count = 200 * 180
-    coils = {n: np.resize([each[n] for _, each in frames], (count, 2)) for n in COILS}
+
+
+def speed():
+    shapes = vt.read_contours(vt.sample_folder() / "truth/contours.csv").shapes
+    labels = {frame: f"{frame}p" for frame in shapes}
+    model = vt.fit_pca(vt.align(shapes).apply(shapes), labels=labels).model
+    speech, count = vt.read_recording(vt.sample_folder() / "ema/ask_tom.csv"), 200 * 180
+    coils = {name: np.resize(xy, (count, 2)) for name, xy in speech.coils.items()}
     phones = [Phone(n / 10, (n + 1) / 10, f"{n % SCANS}p") for n in range(count // 20)]
     session = [vt.Recording(np.arange(count) / 200, coils, phones=phones)] * 20
-    model, start = vt.fit_pca(scans).model, perf_counter()
+    start = perf_counter()
     vt.register(model, *session)
     print(f"Register 20 labelled recordings of 3 minutes: {perf_counter() - start:.1f} s")
 
 
+def main(folder=None):
+    if folder:
+        accuracy(folder)
+    speed()
+
+
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

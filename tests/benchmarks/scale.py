@@ -1,29 +1,34 @@
 """Every feature in Python and on the command line: `scale.py [TIMES]` times the usual size."""
 
+import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
-
-from large_projects import write_ema, write_mri, write_ultrasound
-from long_tracking import run_measured
+from time import perf_counter, process_time
 
 import napari_vocaltract as vt
 from napari_vocaltract.project.modelling import palate, probe, results, ultrasound
 from napari_vocaltract.project.reporting import agreement
 from napari_vocaltract.project.tracking.review import Quality, Reel
+from tests.benchmarks.large_projects import write_ema, write_mri, write_ultrasound
+from tests.benchmarks.long_tracking import run_measured
+
+
+def report(title, seconds, processor, more=""):
+    print(f"  {title:44}{seconds:9.4f} s ({processor:8.4f} of processor time){more}", flush=True)
 
 
 def timed(title, action):
-    start = perf_counter()
+    start, processor = perf_counter(), process_time()
     action()
-    print(f"  {title:44}{1000 * (perf_counter() - start):10.1f} ms", flush=True)
+    report(title, perf_counter() - start, process_time() - processor)
 
 
 def command(*words):
+    before = sum(os.times()[2:4])
     seconds, peak = run_measured(words)
     title = " ".join(str(word) for word in words if not isinstance(word, Path) and word != "-o")
-    print(f"  vocaltract {title:33}{1000 * seconds:10.1f} ms {peak / 1e6:6.0f} MB", flush=True)
+    report(f"vocaltract {title}", seconds, sum(os.times()[2:4]) - before, f" {peak / 1e6:5.0f} MB")
 
 
 def redraw(study, scan):

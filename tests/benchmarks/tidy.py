@@ -5,10 +5,10 @@ from shutil import copyfile
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from long_tracking import run_measured
 
 import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import resample_all
+from tests.benchmarks.long_tracking import run_measured
 
 FRAMES, HANDLES = 70_000, 24
 
