@@ -27,11 +27,8 @@ class UnknownRateError(FileError):
         super().__init__(path, "has no times, so give its sampling rate (--rate)")
 
 
-class CancelledError(VocalTractError):
-    """The user stopped the work."""
-
-    def __str__(self) -> str:
-        return "cancelled; nothing was changed"
+class CancelledError(Exception):
+    """The user stopped the work. It is no fault, so nothing that goes on past faults stops it."""
 
 
 @contextmanager
@@ -39,7 +36,7 @@ def blaming(path: str | PathLike[str]) -> Iterator[None]:
     """Name `path` in any user's or operating system's error that names no file yet."""
     try:
         yield
-    except (FileError, CancelledError):
+    except FileError:
         raise
     except VocalTractError as error:
         raise FileError(path, str(error)) from error

@@ -1,12 +1,10 @@
 """How long work reports on itself."""
 
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
 _STEPS_A_STAGE = 100
-_REPORT_SECONDS = 0.03
 
 Progress = Callable[[int, int], None]
 """Called with the steps done and the steps in all. It cancels the work by raising."""
@@ -28,15 +26,3 @@ def reporting(items: Collection[_Item], progress: Progress) -> Iterator[_Item]:
     for done, item in enumerate(items):
         progress(done, len(items))
         yield item
-
-
-def meanwhile(work: Callable[[], _Item], progress: Progress) -> _Item:
-    """Keep reporting during work that has no steps. It runs in a thread, so must change nothing."""
-    if progress is unreported:
-        return work()
-    thread = ThreadPoolExecutor(1)
-    result = thread.submit(work)
-    thread.shutdown(wait=False)
-    while not wait([result], _REPORT_SECONDS).done:
-        progress(0, 0)
-    return result.result()

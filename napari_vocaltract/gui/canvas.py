@@ -1,6 +1,6 @@
 """Drawing in napari's viewer. Everything here is given in the picture's pixels, as x and y."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import arc_lengths, normals
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
-from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines, Painting
+from napari_vocaltract.gui.overlays import Backdrop, Dots, Lines, Painting, Stage
 from napari_vocaltract.io.drawing import palette
 from napari_vocaltract.io.drawing.palette import rgb
 
@@ -26,27 +26,30 @@ BARE = Calibration(1.0, "left")
 class Canvas:
     """The layers that show one picture and what lies on it."""
 
-    def __init__(self, viewer: ViewerModel) -> None:
+    def __init__(
+        self, viewer: ViewerModel, soon: Callable[[Callable[[], None]], None] = lambda work: work()
+    ) -> None:
         self.viewer = viewer
+        self.stage = stage = Stage(viewer, soon)
         self._scale, self._units = 1.0, "pixel"
         self._extent = np.zeros(2)
         self.has_picture = self.is_held = False
         self._curves: dict[str, Floats] = {}
         self._fitted: tuple[Floats, float, Any] | None = None
         viewer.canvas.events.size.connect(self._fit_again)
-        self.scan = Backdrop(viewer, "Scan", interpolation2d="linear")
-        self.field = Lines(viewer, "Force field", 1.2, vector_style="arrow", opacity=0.7)
-        self.ghosts = Lines(viewer, "Other contours", 1.0, opacity=0.6)
-        self.scatter = Dots(viewer, "Coil scatter", 4, border_width=0, opacity=0.8)
-        self.palate = Lines(viewer, "Palate", 2.0, opacity=1)
-        self.whiskers = Lines(viewer, "Errors and gaps", 1.5, opacity=0.8)
-        self.curves = Lines(viewer, "Contours", 2.0, opacity=1)
-        self.points = Dots(viewer, "Points", 8, face_color=palette.YELLOW, border_color="black")
-        self.handles = Dots(viewer, "Handles", 8, border_color="black", border_width=0.12)
+        self.scan = Backdrop(stage, "Scan", interpolation2d="linear")
+        self.field = Lines(stage, "Force field", 1.2, vector_style="arrow", opacity=0.7)
+        self.ghosts = Lines(stage, "Other contours", 1.0, opacity=0.6)
+        self.scatter = Dots(stage, "Coil scatter", 4, border_width=0, opacity=0.8)
+        self.palate = Lines(stage, "Palate", 2.0, opacity=1)
+        self.whiskers = Lines(stage, "Errors and gaps", 1.5, opacity=0.8)
+        self.curves = Lines(stage, "Contours", 2.0, opacity=1)
+        self.points = Dots(stage, "Points", 8, face_color=palette.YELLOW, border_color="black")
+        self.handles = Dots(stage, "Handles", 8, border_color="black", border_width=0.12)
         self.coils = Dots(
-            viewer, "Coils", 16, face_color="transparent", border_color="white", border_width=0.12
+            stage, "Coils", 16, face_color="transparent", border_color="white", border_width=0.12
         )
-        self.painting = Painting(viewer, "Display", interpolation2d="linear")
+        self.painting = Painting(stage, "Display", interpolation2d="linear")
         self._drawings = [
             self.painting,
             self.field,
@@ -82,12 +85,23 @@ class Canvas:
         finally:
             self.viewer.scene.camera.mouse_pan, self.is_held = True, False
 
+    @contextmanager
+    def redrawing(self) -> Iterator[None]:
+        """Have napari show only the outcome of all that the block clears, draws and zooms."""
+        was_redrawing, self.stage.is_redrawing = self.stage.is_redrawing, True
+        try:
+            yield
+        finally:
+            self.stage.is_redrawing = was_redrawing
+            for overlay in () if was_redrawing else (self.scan, *self._drawings):
+                overlay.settle()
+
     def show_picture(
         self, picture: Picture | None, mm_per_pixel: float | None, identity: object
     ) -> None:
         """Show a picture. The contrast stays as the user set it while `identity` is the same."""
         self._scale, units = mm_per_pixel or 1.0, "mm" if mm_per_pixel else "pixel"
-        if units != self._units:
+        if units != self._units and (mm_per_pixel or picture is not None):
             self._units = units
             for overlay in (self.scan, *self._drawings):
                 overlay.set_units(units)
@@ -131,7 +145,15 @@ class Canvas:
         for overlay in self._drawings:
             overlay.hide()
 
+    def warm_up(self) -> None:
+        """Take the third of a second that napari needs for its first layer and its scale bar."""
+        if not self.viewer.layers:
+            self.show_picture(np.zeros((2, 2)), 1.0, None)
+            self.show_picture(None, None, None)
+            self.remove_layers()
+
     def remove_layers(self) -> None:
+        self.stage.waiting.clear()
         for overlay in (self.scan, *self._drawings):
             if overlay.exists:
                 self.viewer.layers.remove(overlay.layer)

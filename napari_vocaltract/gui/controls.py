@@ -1,35 +1,19 @@
-"""Controls whose actions report a user's error in one place, and slow work's progress."""
+"""Controls whose actions report a user's error in one place."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
-from time import monotonic
 from typing import Any
 
-from qtpy.QtCore import Qt
-from qtpy.QtWidgets import (
-    QApplication,
-    QCheckBox,
-    QLineEdit,
-    QProgressDialog,
-    QPushButton,
-    QWidget,
-)
+from qtpy.QtWidgets import QCheckBox, QLineEdit, QPushButton
 
-from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.gui.widgets import Action, Choice, Line, Number, unfocused
-from napari_vocaltract.progress import Progress
-
-_PATIENCE_SECONDS = 0.08
 
 
 class Controls:
     """Makes controls whose actions report a user's error in one place, and take no keys away."""
 
-    def __init__(self, window: QWidget, run: Callable[[Action], None], refocus: Action) -> None:
-        self._window, self.run, self.refocus = window, run, refocus
-        self.is_busy = False
-        """While it is set, timers must not change the project: slow work is reading it."""
+    def __init__(self, run: Callable[[Action], None], refocus: Action) -> None:
+        self.run, self.refocus = run, refocus
 
     def button(self, text: str, tip: str, action: Action) -> QPushButton:
         button = unfocused(QPushButton(text), tip)
@@ -76,34 +60,3 @@ class Controls:
         box.setRange(*limits)
         box.valueChanged.connect(lambda value: self.run(partial(action, value)))
         return box
-
-    @contextmanager
-    def busy(self, title: str) -> Iterator[Progress]:
-        """Show the progress of work that turns out slow, with a button that cancels it."""
-        dialog: QProgressDialog | None = None
-        due = monotonic() + _PATIENCE_SECONDS
-
-        def report(done: int, total: int) -> None:
-            nonlocal dialog, due
-            if monotonic() < due:
-                return
-            if dialog is None:
-                dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
-                dialog.setWindowModality(Qt.WindowModality.WindowModal)
-                dialog.setAutoReset(False)
-                dialog.show()
-            dialog.setMaximum(total)
-            dialog.setValue(done)
-            QApplication.processEvents()
-            due = monotonic() + _PATIENCE_SECONDS / 2
-            if dialog.wasCanceled():
-                raise CancelledError
-
-        was_busy, self.is_busy = self.is_busy, True
-        try:
-            yield report
-        finally:
-            self.is_busy = was_busy
-            if dialog:
-                dialog.close()
-                dialog.deleteLater()

@@ -322,7 +322,7 @@ class Editor:
         handles = self._handles({})
         is_curve = self.structures[self.current].kind == "curve" and len(handles) > 1
         places, vectors = force_field(
-            self._workspace.pictures().frame(self._workspace.frame),
+            self._workspace.pictures(scan).frame(self._workspace.frame),
             mm_per_pixel=scan.mm_per_pixel,
             modality=scan.modality,
             near=handles.points if is_curve and self.method == "guided" else None,

@@ -92,9 +92,13 @@ class Header(QWidget):
     def find_files(self) -> None:
         name = QFileDialog.getExistingDirectory(self, "The folder that the files are in now")
         if name and (project := self._workspace.project):
-            with self._desk.controls.busy("Looking for the files…") as progress:
-                self._desk.say(f"Found {counted(project.locate([name], progress), 'file')}.")
+            found = self._workspace.wait("Looking for the files…", partial(project.locate, [name]))
+            self._desk.say(f"Found {counted(found, 'file')}.")
             self._offer_locating()
+
+    def open_sample(self) -> None:
+        path = self._workspace.wait("Making the sample study…", lambda progress: library_sample())
+        self._desk.open([path])
 
     def _offer_locating(self) -> None:
         missing = self._workspace.project.missing() if self._workspace.project else []
@@ -128,7 +132,7 @@ class Header(QWidget):
         add("Rename speaker…", self._rename_speaker, is_open)
         add("New tracing set…", self._new_set, is_open)
         menu.addSeparator()
-        add("The synthetic speaker", lambda: self._desk.open([library_sample()]))
+        add("The synthetic speaker", self.open_sample)
         for path in library_projects()[:_RECENT]:
             add(path.stem, partial(self._desk.open, [path]))
 
@@ -149,7 +153,7 @@ class Header(QWidget):
 
     def _save_as(self) -> None:
         if (project := self._workspace.project) and (path := self._ask_place("Save project as")):
-            project.save_copy(path)
+            self._workspace.wait(f"Writing {path.name}…", partial(project.save_copy, path))
             self._desk.open([path])
 
     def _ask_name(self, title: str) -> tuple[Project, str] | None:

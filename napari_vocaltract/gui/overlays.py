@@ -1,7 +1,7 @@
 """napari layers that are redrawn in place, many times faster than by replacing their data."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial, wraps
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,54 @@ OURS = "vocaltract"
 """The key in a layer's metadata that marks it as the panel's."""
 
 
+class Stage:
+    """What the overlays of a viewer share."""
+
+    def __init__(self, viewer: ViewerModel, soon: Callable[[Callable[[], None]], None]) -> None:
+        self.viewer, self._soon = viewer, soon
+        self.is_redrawing = False
+        """While it is set, overlays wait to settle: napari is slow to show, hide and resize."""
+        self.waiting: dict[Overlay, Callable[[], None]] = {}
+        """The latest drawing of each overlay that has no layer yet."""
+
+    def draw_when_made(self, overlay: "Overlay", draw: Callable[[], None]) -> None:
+        """Layers are made one at a time, so that the window can answer in between."""
+        was_idle, self.waiting[overlay] = not self.waiting, draw
+        if was_idle:
+            self._soon(self._make_one)
+
+    def _make_one(self) -> None:
+        if overlay := next(iter(self.waiting), None):
+            overlay.make_layer()
+            self.waiting.pop(overlay)()
+        if self.waiting:
+            self._soon(self._make_one)
+
+
+def _once_made(draw: Callable[..., None]) -> Callable[..., None]:
+    @wraps(draw)
+    def now_or_soon(overlay: "Overlay", *drawing: Any) -> None:
+        if overlay.exists:
+            draw(overlay, *drawing)
+        else:
+            overlay.stage.draw_when_made(overlay, partial(draw, overlay, *drawing))
+
+    return now_or_soon
+
+
 class Overlay:
     """A layer that is made when first needed, and again if the user has deleted it."""
 
-    def __init__(self, viewer: ViewerModel, name: str, **options: Any) -> None:
-        self._viewer = viewer
+    def __init__(self, stage: Stage, name: str, **options: Any) -> None:
+        self.stage, self._viewer = stage, stage.viewer
         self._options = {"name": name, "metadata": {OURS: True}, **options}
         self._layout: object = None
         self._units = "pixel"
-        self._blank = True
+        self._blank, self._is_drawn = True, False
+        self._to_be_visible: bool | None = None
         self._zoom = 0.0
         self.layer: Any = None
-        viewer.scene.camera.events.zoom.connect(self._follow_zoom)
+        self._viewer.scene.camera.events.zoom.connect(self._settle_soon)
 
     @property
     def exists(self) -> bool:
@@ -39,9 +75,32 @@ class Overlay:
             self.layer.units = (units, units)
 
     def hide(self) -> None:
-        if self.exists and not self._blank:
-            self.layer.visible = False
-        self._blank = True
+        self.stage.waiting.pop(self, None)
+        if not self._blank:
+            self._blank, self._to_be_visible = True, False
+            self._settle_soon()
+
+    def settle(self) -> None:
+        """Bring the screen up to date with what has been drawn or hidden, and with the zoom."""
+        visible, is_drawn = self._to_be_visible, self._is_drawn
+        self._to_be_visible, self._is_drawn = None, False
+        if not self.exists:
+            return
+        zoom = self._viewer.scene.camera.zoom
+        if not self._blank and abs(self._zoom / zoom - 1) > 0.15:
+            self._zoom = zoom
+            self._set_screen_pixel(1 / zoom)
+        if visible not in (None, self.layer.visible):
+            self.layer.visible = visible
+        elif is_drawn:
+            self.layer.refresh(thumbnail=False, extent=False, highlight=False)
+
+    def make_layer(self) -> None:
+        self.layer, self._layout, self._zoom = self._create(), None, 0.0
+        active = self._viewer.layers.selection.active
+        self._viewer.add_layer(self.layer)
+        # napari's own point and vector tools would edit the layer and not the project.
+        self._viewer.layers.selection.active = active
 
     def _prepare(self, layout: object) -> bool:
         """Make sure of the layer. Returns whether its size and colours have to be set afresh.
@@ -49,31 +108,24 @@ class Overlay:
         A layer that the user has hidden stays hidden until its layout changes.
         """
         if not self.exists:
-            self.layer, self._layout = self._create(), None
-            active = self._viewer.layers.selection.active
-            self._viewer.add_layer(self.layer)
-            # napari's own point and vector tools would edit the layer and not the project.
-            self._viewer.layers.selection.active = active
+            self.make_layer()
         fresh, self._layout = layout != self._layout, layout
-        if (fresh or self._blank) and not self.layer.visible:
-            self.layer.visible = True
-        self._blank = False
-        if fresh:
-            self._zoom = 0.0
+        if fresh or self._blank:
+            self._to_be_visible = True
+        self._blank, self._is_drawn = False, True
         return fresh
+
+    def _replace_data(self, data: Floats) -> None:
+        self.layer.data = data
+        if not self.layer.visible:  # A hidden layer would go on counting the old data.
+            self.layer.visible = True
 
     def _create(self) -> Layer:
         raise NotImplementedError
 
-    def _redraw(self) -> None:
-        self._follow_zoom()
-        self.layer.refresh(thumbnail=False, extent=False, highlight=False)
-
-    def _follow_zoom(self) -> None:
-        zoom = self._viewer.scene.camera.zoom
-        if abs(self._zoom / zoom - 1) > 0.15 and self.exists and self.layer.visible:
-            self._zoom = zoom
-            self._set_screen_pixel(1 / zoom)
+    def _settle_soon(self) -> None:
+        if not self.stage.is_redrawing:
+            self.settle()
 
     def _set_screen_pixel(self, size: float) -> None:
         """Keep what is drawn the same size on the screen, whose pixels now have this size."""
@@ -95,7 +147,7 @@ class Backdrop(Overlay):
             layers.move(layers.index(self.layer), lowest)
             self.activate()
         self.layer.data[:] = picture
-        self._redraw()
+        self._settle_soon()
 
     def activate(self) -> None:
         """Select it in napari, where another layer's own keys would hide the panel's."""
@@ -118,7 +170,7 @@ class Painting(Overlay):
         if fresh := self._prepare(picture.shape):
             self.layer.data = picture.copy()
         self.layer.data[:] = picture
-        self._redraw()
+        self._settle_soon()
         return fresh or was_blank
 
     def _create(self) -> Layer:
@@ -130,18 +182,19 @@ class Painting(Overlay):
 class Lines(Overlay):
     """Line segments of a constant width on the screen."""
 
-    def __init__(self, viewer: ViewerModel, name: str, width: float, **options: Any) -> None:
-        super().__init__(viewer, name, **{"vector_style": "line", **options})
+    def __init__(self, stage: Stage, name: str, width: float, **options: Any) -> None:
+        super().__init__(stage, name, **{"vector_style": "line", **options})
         self._width = width
 
+    @_once_made
     def draw(self, segments: Floats, runs: tuple[tuple[str, int], ...]) -> None:
         """Draw (n, 2, 2) starts and steps, coloured in runs of (colour, count)."""
         if self._prepare(runs):
             colours, counts = zip(*runs, strict=True)
-            self.layer.data = segments.copy()
+            self._replace_data(segments.copy())
             self.layer.edge_color = np.repeat([_rgba(c) for c in colours], counts, axis=0)
         self.layer.data[:] = segments
-        self._redraw()
+        self._settle_soon()
 
     def _create(self) -> Layer:
         return Vectors(np.zeros((1, 2, 2)), units=(self._units,) * 2, **self._options)
@@ -153,11 +206,12 @@ class Lines(Overlay):
 class Dots(Overlay):
     """Markers of a constant size on the screen."""
 
-    def __init__(self, viewer: ViewerModel, name: str, size: int, **options: Any) -> None:
-        super().__init__(viewer, name, **options)
+    def __init__(self, stage: Stage, name: str, size: int, **options: Any) -> None:
+        super().__init__(stage, name, **options)
         self._size = size
         self._named = False
 
+    @_once_made
     def draw(self, places: Floats, colours: Floats) -> None:
         """Draw unnamed markers in (n, 3) RGB. Spare ones lie on these, so the count can vary."""
         slots = 64 * (len(places) // 64 + 1)
@@ -165,8 +219,9 @@ class Dots(Overlay):
             self._resize(np.resize(places, (slots, 2)))
         self.layer.data[:] = np.resize(places, (slots, 2))
         self.layer.face_color[:, :3] = np.resize(colours, (slots, 3)) / 255
-        self._redraw()
+        self._settle_soon()
 
+    @_once_made
     def draw_named(self, places: Mapping[str, Floats]) -> None:
         """Draw markers with their names beside them."""
         names = sorted(places)
@@ -176,7 +231,7 @@ class Dots(Overlay):
             text = {"string": {"array": names}, "size": 8, "color": "white", "anchor": "lower_left"}
             self.layer.text, self._named = text, True
         self.layer.data[:] = positions
-        self._redraw()
+        self._settle_soon()
 
     def _create(self) -> Layer:
         return Points(np.zeros((1, 2)), units=(self._units,) * 2, **self._options)
@@ -187,7 +242,8 @@ class Dots(Overlay):
             self.layer.text.translation = np.array([-0.5, 0.5]) * self._size * size
 
     def _resize(self, places: Floats) -> None:
-        self.layer.data = places
+        self._replace_data(places)
+        self._zoom = 0.0
         self.layer.selected_data = set()
         self.layer.editable = False
 

@@ -12,7 +12,7 @@ import numpy as np
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtWidgets import QScrollArea, QWidget
 
-from napari_vocaltract.errors import FileError, VocalTractError
+from napari_vocaltract.errors import CancelledError, FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.controls import Controls
 from napari_vocaltract.gui.dialogs.asking import Asking
@@ -32,14 +32,15 @@ from napari_vocaltract.gui.steps.tongue import TongueStep
 from napari_vocaltract.gui.steps.trace import TraceStep
 from napari_vocaltract.gui.steps.track import TrackStep
 from napari_vocaltract.gui.timeline import Timeline
+from napari_vocaltract.gui.waiting import Waiter
 from napari_vocaltract.gui.widgets import Action, note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.io.drawing.palette import VERMILION
 from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.intake.opening import Opening
 from napari_vocaltract.project.project import Project
-from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.wording import counted
 
 _MIDDLE_BUTTON = 3
@@ -55,13 +56,17 @@ class Panel(QWidget):
         super().__init__()
         # napari's proxy inspects the call stack at every attribute, which a drag cannot afford.
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.workspace, self.canvas = Workspace(), Canvas(viewer)
-        controls = Controls(self, self.run, lambda: self.surface.setFocus())
+        self.waiter = Waiter(self)
+        self.workspace, self.canvas = (
+            Workspace(self.waiter.wait),
+            Canvas(viewer, partial(QTimer.singleShot, 1)),
+        )
+        controls = Controls(self.run, lambda: self.surface.setFocus())
         self.timeline = Timeline(controls, self.workspace)
         desk = Desk(
             self.workspace, self.canvas, self.timeline, controls, self.say, self.open, self._edit
         )
-        self._controls, self.header = controls, Header(desk)
+        self.header = Header(desk)
         self.scans, self.trace = ScansStep(desk, self.header.find_files), TraceStep(desk)
         self.align, self.model, self.animate = AlignStep(desk), ModelStep(desk), AnimateStep(desk)
         self.export = ExportStep(desk, self.animate)
@@ -104,9 +109,10 @@ class Panel(QWidget):
             self._key_pressed,
             self._mouse_pressed,
             self.open_soon,
-            self.workspace.leaving.emit,
+            self._closing,
         )
         self.surface = self._hooks.surface
+        self.canvas.warm_up()
         self._enter()
 
     @property
@@ -120,12 +126,11 @@ class Panel(QWidget):
         """Open a project, or add scans, recordings and contours to the study."""
 
         def work() -> None:
-            decisions = Asking(self)
+            decisions = Asking(self, self.waiter)
             owner = (
                 self.animate.drivers.driver if self.step is self.animate else self.workspace.scan
             )
-            with self._controls.busy("Opening…") as progress:
-                self.workspace.open([Path(path) for path in paths], owner, progress, decisions)
+            self.workspace.open([Path(path) for path in paths], owner, decisions)
             if decisions.notes:
                 self.say(" ".join(dict.fromkeys(decisions.notes)))
 
@@ -149,7 +154,7 @@ class Panel(QWidget):
         try:
             if outermost:
                 self.say("")
-            with self._reporting():
+            with self._reporting(), self.canvas.redrawing():
                 action()
         finally:
             self._running = not outermost
@@ -178,13 +183,18 @@ class Panel(QWidget):
 
     def _poll(self) -> None:
         """Follow what another window or a command does to the same project."""
-        if self.workspace.project and not (self._running or self._mouse_is_down):
+        is_in_use = self._running or self._mouse_is_down or self.workspace.is_busy
+        if self.workspace.project and not is_in_use:
             with self._reporting():
                 self.workspace.project.store.poll()
 
     def _open_waiting(self) -> None:
         paths, self._waiting = self._waiting, []
-        self.open(paths)
+        (self.open_soon if self.workspace.is_busy else self.open)(paths)
+
+    def _closing(self) -> None:
+        self.canvas.stage.waiting.clear()
+        self.workspace.leaving.emit()
 
     def _shut_down(self) -> None:
         self._watch.stop()
@@ -213,6 +223,8 @@ class Panel(QWidget):
     def _reporting(self) -> Iterator[None]:
         try:
             yield
+        except CancelledError:
+            self.say("Cancelled.")
         except VocalTractError as error:
             self.timeline.stop()
             text = str(error)

@@ -49,7 +49,6 @@ def sample_study() -> LayerData:
     """Return the reference scan, which the whole sample study replaces if there is a window."""
     from napari_vocaltract.gui.scan_layer import scan_layer
     from napari_vocaltract.io.scans import open_scan
-    from napari_vocaltract.project.intake.sample import library_sample
     from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
 
     data, options, kind = scan_layer(
@@ -61,7 +60,7 @@ def sample_study() -> LayerData:
         def replace_layer() -> None:
             for layer in [layer for layer in viewer.layers if layer.data is data]:
                 viewer.layers.remove(layer)
-            open_panel(viewer).open([library_sample()])
+            (panel := open_panel(viewer)).run(panel.header.open_sample)
 
         QTimer.singleShot(0, replace_layer)
     return [(data, options, kind)]

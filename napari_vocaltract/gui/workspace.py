@@ -1,26 +1,33 @@
 """What the window is looking at: a study, and one picture of it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from psygnal import Signal
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.scans import Scan, is_scan
-from napari_vocaltract.progress import Progress
+from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.decisions import Decisions
+from napari_vocaltract.project.history import Edit
 from napari_vocaltract.project.intake.adding import add_files
 from napari_vocaltract.project.intake.opening import Opening, open_paths
 from napari_vocaltract.project.paths import sample_folder, unused_project_path
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
-from napari_vocaltract.project.store import Edit, Site, is_project
+from napari_vocaltract.project.sites import Site
+from napari_vocaltract.project.store import is_project
 from napari_vocaltract.project.study import Entry, Study
 from napari_vocaltract.project.tracking.review import Quality, Reel
+
+Result = TypeVar("Result")
+Wait = Callable[[str, Callable[[Progress], Any]], Any]
 
 
 class Workspace:
@@ -37,7 +44,11 @@ class Workspace:
     opened = Signal(Opening)
     """Files were opened."""
 
-    def __init__(self) -> None:
+    def __init__(self, wait: Wait = lambda title, work: work(unreported)) -> None:
+        self._wait = wait
+        self.is_busy = False
+        """While it is set another thread has the project, so timers must keep off it."""
+        self._remembered: dict[Callable, tuple[tuple, Any]] = {}
         self.project: Project | None = None
         self._study: Study | None = None
         self.scans: list[ScanEntry] = []
@@ -72,8 +83,40 @@ class Workspace:
         """Return the chosen coil recording, if one is chosen."""
         return next((e for e in self.study.recordings.all() if e.id == self.driver), None)
 
-    def pictures(self) -> Scan:
-        return self.study.scans.open(self.shown())
+    def wait(self, title: str, work: Callable[..., Result]) -> Result:
+        """Return `work(progress=...)`, which may be slow and must not touch a widget.
+
+        What it changes in the project is announced once it has ended.
+        """
+        edited: list[Site | None] = []
+        self.is_busy = True
+        try:
+            if self.project is None:
+                return self._wait(title, lambda progress: work(progress=progress))
+            store = self.project.store
+
+            def cancellable(progress: Progress) -> Result:
+                with store.in_background(partial(progress, 0, 0), edited.append):
+                    return work(progress=progress)
+
+            return self._wait(title, cancellable)
+        finally:
+            self.is_busy = False
+            if edited:
+                self._reload(edited[0] if len(edited) == 1 else None)
+
+    def remembered(self, find: Callable[..., Result], *inputs: Any, progress: Progress) -> Result:
+        """Return `find` of the study and the inputs, as last time if none of those has changed."""
+        if find not in self._remembered or self._remembered[find][0] != inputs:
+            self._remembered.pop(find, None)  # It may be large.
+            self._remembered[find] = inputs, find(self.study, *inputs, progress=progress)
+        return self._remembered[find][1]
+
+    def pictures(self, scan: ScanEntry) -> Scan:
+        scans = self.study.scans
+        if scans.is_open(scan):
+            return scans.open(scan)
+        return self.wait(f"Opening {scan.name}…", lambda progress: scans.open(scan))
 
     def quality(self, scan: ScanEntry) -> Quality:
         """Return how far each picture of a scan's reel can be trusted, kept up to date."""
@@ -96,26 +139,25 @@ class Workspace:
         finally:
             self.touched = range(0)
 
-    def open(
-        self, paths: Sequence[Path], owner: Entry | None, progress: Progress, decisions: Decisions
-    ) -> None:
+    def open(self, paths: Sequence[Path], owner: Entry | None, decisions: Decisions) -> None:
         """Switch to the project among `paths`, or add them to the study."""
-        if self.project is None or any(map(is_project, paths)) or self._leaves_sample(paths):
-            self.adopt(open_paths(paths, progress=progress, decisions=decisions))
-        else:
+
+        def read(progress: Progress) -> Opening:
+            if self.project is None or any(map(is_project, paths)) or self._leaves_sample(paths):
+                return open_paths(paths, progress=progress, decisions=decisions)
             added = add_files(self.study, paths, owner, progress, decisions)
-            self.adopt(Opening(self.project, self.study, *added))
+            return Opening(self.project, self.study, *added)
+
+        self.adopt(self.wait("Opening…", read))
 
     def adopt(self, opening: Opening) -> None:
         """Show what has been opened, in place of any other project."""
         if opening.project is not self.project:
             self.close()
             self.project, self._study = opening.project, opening.study
-            if self.project:
-                self.project.store.changed.connect(self._reload)
-            self._reload()
-            if self.project and (site := self.study.resume_site()):
-                self.go_to_site(site)
+            if project := self.project:
+                project.store.changed.connect(lambda: self._reload(project.store.last_site))
+            self._reload(resume=True)
         if opening.scans and (self.scan is None or self.scan not in opening.scans):
             self.go_to(opening.scans[0])
         self.opened.emit(opening)
@@ -146,8 +188,8 @@ class Workspace:
 
     def go_to_site(self, site: Site) -> None:
         """Show a picture's scan and frame, in the slice that the scan has on show."""
-        if view := self.study.scans.of_view(site.view):
-            self.go_to(next(scan for scan in self.scans if scan.id == view.id), site.frame)
+        if place := self._place_of(site):
+            self.go_to(*place)
 
     def step_scan(self, steps: int) -> None:
         index = self.scans.index(self.shown()) + steps
@@ -182,11 +224,16 @@ class Workspace:
 
     def undo(self) -> Edit | None:
         self.leaving.emit()
-        return self._visit(self.study.store.undo())
+        return self._visit(self.wait("Undoing…", self.study.store.undo))
 
     def redo(self) -> Edit | None:
         self.leaving.emit()
-        return self._visit(self.study.store.redo())
+        return self._visit(self.wait("Redoing…", self.study.store.redo))
+
+    def _place_of(self, site: Site) -> tuple[ScanEntry, int] | None:
+        if view := self.study.scans.of_view(site.view):
+            return next(scan for scan in self.scans if scan.id == view.id), site.frame
+        return None
 
     def _leaves_sample(self, paths: Sequence[Path]) -> bool:
         """Say whether the user's own scans are about to join the synthetic speaker's."""
@@ -204,7 +251,8 @@ class Workspace:
             self.go_to_site(edit.site)
         return edit
 
-    def _reload(self) -> None:
+    def _reload(self, site: Site | None = None, resume: bool = False) -> None:
+        self._remembered.clear()
         if self.project:
             speakers, sets = self.project.speakers(), self.project.tracing_sets()
             speaker, tracing_set = self.study.speaker, self.study.tracing_set
@@ -214,7 +262,8 @@ class Workspace:
         same = [scan for scan in self.scans if self.scan and scan.id == self.scan.id]
         self.scan = next(iter(same or self.scans), None)
         self.frame = self.frame if same else 0
-        site = self.project.store.last_site if self.project else None
+        if resume and self.project and (last := self.study.resume_site()):
+            self.scan, self.frame = self._place_of(last) or (self.scan, 0)
         with self.touching(
             self.touched or (range(site.frame, site.frame + 1) if site else range(0))
         ):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.geometry.types import Floats, Mask
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.store import Store
 from napari_vocaltract.project.tracing import POINT
 from napari_vocaltract.tracing.confidence import error_of

@@ -16,6 +16,8 @@ TABLES = (
     "speaker", "session", "recording", "view", "tracing_set", "structure", "tracing", "token",
     "transform", "revision", "result",
 )  # fmt: skip
+EVENTS = (("INSERT", "new"), ("UPDATE", "old"), ("DELETE", "old"))
+"""What a trigger can follow, with the name that it has for the row."""
 READ_ONLY = "is read-only; save a copy to change it"
 UNWRITTEN = "could not be written, and the disk may be full; nothing was changed"
 LOCK_WAIT_SECONDS = 5.0
@@ -55,7 +57,7 @@ def is_read_only(path: Path) -> bool:
 def connect(path: Path) -> sqlite3.Connection:
     """Open a project at today's format version. An old one that is read-only is copied."""
     with explaining(path), ExitStack() as on_failure:
-        connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)
+        connection = _connect(path)
         on_failure.callback(connection.close)
         if _pragma(connection, "application_id") != _APPLICATION_ID:
             raise FileError(path, "is a database, but not a project")
@@ -66,7 +68,7 @@ def connect(path: Path) -> sqlite3.Connection:
         if version < FORMAT_VERSION:
             if is_read_only(path):
                 with closing(connection) as original:
-                    connection = sqlite3.connect(":memory:", isolation_level=None)
+                    connection = _connect(":memory:")
                     original.backup(connection)
             _upgrade(connection)
         connection.row_factory = sqlite3.Row
@@ -98,11 +100,15 @@ def new_database(path: PathLike) -> Iterator[sqlite3.Connection]:
     with (
         atomic_output(path) as scratch,
         explaining(path),
-        closing(sqlite3.connect(scratch, isolation_level=None)) as connection,
+        closing(_connect(scratch)) as connection,
     ):
         # SQLite would play the journal of a crashed and deleted namesake back into the new file.
         Path(f"{path}-journal").unlink(missing_ok=True)
         yield connection
+
+
+def _connect(path: PathLike) -> sqlite3.Connection:
+    return sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:

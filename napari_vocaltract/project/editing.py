@@ -16,8 +16,8 @@ from napari_vocaltract.geometry.curves import (
 )
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.tracing.head_shift import head_shift

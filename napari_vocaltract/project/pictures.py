@@ -8,9 +8,9 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.spreading import spread
-from napari_vocaltract.project.store import Site
 
 Run = tuple[ScanEntry, int, Sequence[int] | NDArray[np.intp]]
 """A scan, the study's number for its first frame, and some of its frames in order."""

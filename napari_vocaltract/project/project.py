@@ -9,6 +9,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.database import create_database
+from napari_vocaltract.project.history import Edit
 from napari_vocaltract.project.locating import not_intact, store_places
 from napari_vocaltract.project.paths import is_there, restored
 from napari_vocaltract.project.recordings import (
@@ -16,8 +17,9 @@ from napari_vocaltract.project.recordings import (
     identify_recording,
     recording_places,
 )
-from napari_vocaltract.project.scans import ScanEntry, identify_scan, scan_places
-from napari_vocaltract.project.store import Edit, Store
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.scans import identify_scan, scan_places
+from napari_vocaltract.project.store import Store
 from napari_vocaltract.project.study import Entry, Study
 from napari_vocaltract.wording import listed, new_name
 
@@ -49,11 +51,12 @@ class Project:
     def path(self) -> Path:
         return self.store.path
 
-    def save_copy(self, path: PathLike) -> None:
+    def save_copy(self, path: PathLike, progress: Progress = unreported) -> None:
         """Write a copy that finds the same scans from its own place."""
         query = "SELECT path FROM recording UNION SELECT path FROM other_recording WHERE present"
         paths = [row["path"] for row in self.store.rows(query)]
-        self.store.copy_to(path, {old: restored(old, self.path, path) for old in paths})
+        moved = {old: restored(old, self.path, path) for old in paths}
+        self.store.copy_to(path, moved, progress)
 
     def missing(self) -> list[Entry]:
         """Return every speaker's scans and recordings that are not where they were. It is quick."""
@@ -74,11 +77,11 @@ class Project:
         places = scan_places(scans, paths, progress) | recording_places(recordings, paths, progress)
         return store_places(self.store, places, "file")
 
-    def undo(self) -> Edit | None:
-        return self.store.undo()
+    def undo(self, progress: Progress = unreported) -> Edit | None:
+        return self.store.undo(progress)
 
-    def redo(self) -> Edit | None:
-        return self.store.redo()
+    def redo(self, progress: Progress = unreported) -> Edit | None:
+        return self.store.redo(progress)
 
     def speakers(self) -> dict[str, int]:
         return self._named("speaker")

@@ -24,7 +24,7 @@ from napari_vocaltract.io.recordings import (
     palate_beside,
     read_sensors,
 )
-from napari_vocaltract.progress import Progress
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.locating import below, new_places
 from napari_vocaltract.project.paths import resolved, stored
@@ -85,7 +85,10 @@ class Recordings:
         raise VocalTractError(f"the study has no coil recording {name or 'yet'}")
 
     def add(
-        self, paths: Iterable[PathLike], decisions: Decisions | None = None
+        self,
+        paths: Iterable[PathLike],
+        decisions: Decisions | None = None,
+        progress: Progress = unreported,
     ) -> list[RecordingEntry]:
         """Add recordings, with the labels and palate beside them; or none if one is bad.
 
@@ -98,7 +101,7 @@ class Recordings:
         read: set[Path] = set()
         rate = None
         with self._store.editing("Add recordings"):
-            for path in files:
+            for path in reporting(files, progress):
                 if path not in read:
                     entries = self.all()
                     kin = [e for e in entries if e.id in added or e.path.parent == path.parent]

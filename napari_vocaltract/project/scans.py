@@ -3,27 +3,28 @@
 import json
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from sqlite3 import Row
 from typing import Any
 
 from napari_vocaltract.anatomy import Modality
-from napari_vocaltract.errors import FileError, VocalTractError
-from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_scale
+from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.calibration import Facing, checked_scale
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.geometry.volumes.plane import Plane
 from napari_vocaltract.geometry.volumes.slice_choice import Slice
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut_slice
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.locating import new_places, store_places
 from napari_vocaltract.project.paths import resolved, stored
-from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.scan_entry import ScanEntry, Source
+from napari_vocaltract.project.store import Store
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import Tracing
-from napari_vocaltract.wording import counted, listed, unused_name
+from napari_vocaltract.wording import counted, unused_name
 
 _KEPT_OPEN = 6
 _ANY_TRACING = """SELECT 1 FROM recording JOIN view ON view.recording = recording.id
@@ -33,46 +34,6 @@ _ENTRIES = """
         speaker, modality, mm_per_pixel, facing
     FROM view JOIN recording ON recording.id = view.recording
     JOIN session ON session.id = recording.session"""
-
-
-@dataclass(frozen=True)
-class ScanEntry:
-    """What the project knows of a scan in one view, without opening its file."""
-
-    id: int
-    session: int
-    view: int
-    path: Path
-    fingerprint: str
-    name: str
-    label: str
-    frames: int
-    shape: tuple[int, int]
-    modality: Modality | None
-    mm_per_pixel: float | None
-    facing: Facing | None
-    plane: Plane | None
-    slice: Slice | None
-
-    def site(self, frame: int = 0) -> Site:
-        if not 0 <= frame < self.frames:
-            raise VocalTractError(f"{self.name} has no frame {frame}, only 0 to {self.frames - 1}")
-        return Site(self.view, frame)
-
-    def title(self, frame: int) -> str:
-        return self.name if self.frames == 1 else f"{self.name} frame {frame}"
-
-    @property
-    def unknown(self) -> list[str]:
-        """What the user has yet to say about the scan."""
-        facts = {"scale": self.mm_per_pixel, "facing": self.facing, "modality": self.modality}
-        return [fact for fact, value in facts.items() if value is None]
-
-    def calibration(self) -> Calibration:
-        if self.mm_per_pixel is None or self.facing is None:
-            lacking = listed(fact for fact in self.unknown if fact != "modality")
-            raise VocalTractError(f"set the {lacking} of {self.name} first")
-        return Calibration(self.mm_per_pixel, self.facing)
 
 
 def identify_scan(path: Path) -> tuple[Path, str]:
@@ -91,7 +52,7 @@ class Scans:
     def __init__(self, store: Store, speaker: int) -> None:
         self._store, self._speaker = store, speaker
         # Keyed by contents, since the ids of an edit that failed are given out again.
-        self._open: OrderedDict[tuple, Scan] = OrderedDict()
+        self._open: OrderedDict[Source, Scan] = OrderedDict()
         self._found_origins: dict[tuple, tuple[float, float] | None] = {}
 
     def all(self) -> list[ScanEntry]:
@@ -131,8 +92,7 @@ class Scans:
         sessions: dict[tuple, int] = {}
         wanted = set()
         with self._store.editing(f"Add {counted(len(found), 'scan')}"):
-            for done, path in enumerate(found):
-                progress(done, len(found))
+            for path in reporting(found, progress):
                 scan = open_scan(path)
                 mark, place = fingerprint(scan), stored(scan.path, self._store.path)
                 same = [entry for entry in entries if entry.fingerprint == mark]
@@ -157,10 +117,10 @@ class Scans:
                     wanted.add(added)
         return [entry for entry in self.all() if entry.id in wanted]
 
-    def remove(self, scans: Sequence[ScanEntry]) -> None:
+    def remove(self, scans: Sequence[ScanEntry], progress: Progress = unreported) -> None:
         """Take scans out of the study, with their tracings. The files are not touched."""
         with self._store.editing(f"Remove {counted(len(scans), 'scan')}"):
-            for scan in scans:
+            for scan in reporting(scans, progress):
                 for view in self.views(scan):
                     self._store.delete("tracing", view=view.view)
                 self._store.delete("view", recording=scan.id)
@@ -240,15 +200,13 @@ class Scans:
             self._store.revise(self._speaker)
         return next(view for view in self.views(scan) if view.slice == wanted)
 
+    def is_open(self, scan: ScanEntry) -> bool:
+        return scan.source in self._open
+
     def open(self, scan: ScanEntry) -> Scan:
         """Return the scan's pictures, or refuse a file that is not the one that was added."""
-        if (key := (scan.path, scan.fingerprint, scan.plane)) not in self._open:
-            if not scan.path.exists():
-                raise FileError(scan.path, "is no longer there; locate it to see its pictures")
-            opened = open_scan(scan.path, scan.plane)
-            if fingerprint(opened) != scan.fingerprint:
-                raise FileError(scan.path, "has changed since it was added; locate the original")
-            self._open[key] = opened
+        if (key := scan.source) not in self._open:
+            self._open[key] = key.open()
             if len(self._open) > _KEPT_OPEN:
                 self._open.popitem(last=False)
         self._open.move_to_end(key)

@@ -149,6 +149,7 @@ CREATE TABLE result (
 CREATE TABLE edit (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
+    -- 0 if in force, 1 if it can be redone, and 2 while its rows wait to be swept away.
     undone INTEGER NOT NULL DEFAULT 0,
     -- Where it was made, if on one picture.
     view INTEGER,

@@ -1,44 +1,31 @@
 """The project file: transactions that are on disk at once and can be undone."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from psygnal import Signal
 
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
+from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project import database
-from napari_vocaltract.project.database import TABLES, explaining
+from napari_vocaltract.project.database import EVENTS, TABLES, explaining
+from napari_vocaltract.project.history import Edit, History, State
+from napari_vocaltract.project.sites import Site
 
-MOST_REPLACED = 100_000
-"""How many tracked tracings that tracking has replaced are kept for undo, or one step's if more."""
-_EVENTS = (("INSERT", "new"), ("UPDATE", "old"), ("DELETE", "old"))
-
-
-class Site(NamedTuple):
-    """One picture: a frame of a view."""
-
-    view: int
-    frame: int
-
-
-@dataclass(frozen=True)
-class Edit:
-    """One undoable step."""
-
-    id: int
-    name: str
-    site: Site | None
+_PAGES_A_COPY = 2000
 
 
 class Store:
-    """An open project file. All changes happen inside `editing`."""
+    """An open project file. All changes happen inside `editing`. It serves one thread at a time."""
 
+    committed = Signal(object)
+    """Sent with `last_site` just before `changed`, for what only has to forget something."""
     changed = Signal()
     """Sent after every edit, undo and redo, and by `poll`."""
 
@@ -50,9 +37,13 @@ class Store:
         """If so, edits are refused, and a new alignment or model lasts until it is closed."""
         self.last_site: Site | None = None
         """The picture to which the latest change was confined, if it was."""
+        self.last_views: set[int] = set()
+        """The views whose tracings the latest change through this store may have altered."""
         self._edit = 0
+        self._checkpoint: Callable[[], None] = lambda: None
         self._connection = database.connect(self.path)
         try:
+            self._history = History(self.rows)
             if self.read_only:
                 self._refuse_changes()
             else:
@@ -77,21 +68,40 @@ class Store:
             self.changed.emit()
         return self._seen != seen
 
-    def copy_to(self, path: PathLike, moved_paths: dict[str, str]) -> None:
+    @contextmanager
+    def in_background(
+        self, checkpoint: Callable[[], None], on_change: Callable[[Site | None], None]
+    ) -> Iterator[None]:
+        """For another thread: `on_change` takes the place of `changed`, whose listeners draw.
+
+        `checkpoint` is called before each query and commit. If it raises, the edit is taken back.
+        """
+        self._checkpoint = checkpoint
+        self.committed.connect(on_change)
+        try:
+            with self.changed.blocked():
+                yield
+        finally:
+            self.committed.disconnect(on_change)
+            self._checkpoint = lambda: None
+
+    def copy_to(self, path: PathLike, moved_paths: dict[str, str], progress: Progress) -> None:
         """Write a copy, history included, in which each stored path is replaced."""
         with database.new_database(path) as copy, self._reading():
-            self._connection.backup(copy)
+            self._connection.backup(
+                copy, pages=_PAGES_A_COPY, progress=lambda _, left, all: progress(all - left, all)
+            )
             copy.create_function("moved", 1, moved_paths.get)
             for table in ("recording", "other_recording"):
                 copy.execute(f"UPDATE {table} SET path = moved(path)")
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        self._check_not_abandoned()
+        self._check_it_may_go_on()
         with explaining(self.path):
             return self._connection.execute(query, values).fetchall()
 
     def many(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._check_not_abandoned()
+        self._check_it_may_go_on()
         with explaining(self.path):
             self._connection.executemany(query, rows)
 
@@ -144,117 +154,73 @@ class Store:
                 else:
                     self._edit = self.insert("edit", name=name, **(site._asdict() if site else {}))
                 changes = self._connection.total_changes
-                last_kept = self.rows("SELECT IFNULL(MAX(rowid), 0) FROM other_tracing")[0][0]
+                last_kept = self._history.last_kept()
                 yield
-                if self._connection.total_changes == changes:
+                if not (written := self._connection.total_changes - changes):
                     self.rows("ROLLBACK")  # Nothing to undo, and what could be redone still can.
                     self._edit = 0
                     return
                 if resuming is not None:
-                    self._limit_replaced(last_kept)
-                self._forget("undone = 1")
+                    self._history.limit_replaced(self._edit, last_kept)
+                self._history.discard_undone(written)
 
     def revise(self, speaker: int, tracing_set: int | None = None) -> None:
         """Record that the current edit changes a speaker's contours, which outdates results."""
         self.put("revision", {"speaker": speaker, "tracing_set": tracing_set})
 
     def next_undo(self) -> Edit | None:
-        return self._first_edit("undone = 0 ORDER BY id DESC")
+        return self._history.next_in(State.DONE)
 
     def next_redo(self) -> Edit | None:
-        return self._first_edit("undone = 1 ORDER BY id")
+        return self._history.next_in(State.UNDONE)
 
-    def undo(self) -> Edit | None:
+    def undo(self, progress: Progress = unreported) -> Edit | None:
         """Take back the last edit and return it, or None if there is none."""
-        with self._transaction():
-            return self._swap(self.next_undo(), undone=True)
+        return self._swap(State.DONE, progress)
 
-    def redo(self) -> Edit | None:
-        with self._transaction():
-            return self._swap(self.next_redo(), undone=False)
+    def redo(self, progress: Progress = unreported) -> Edit | None:
+        return self._swap(State.UNDONE, progress)
 
     def forget_history(self) -> None:
         """Make the present state the one that undo stops at."""
         with self._transaction():
-            self._forget("1")
+            self._history.forget()
 
-    def _forget(self, edits: str) -> None:
-        # The column `edit` has no type, so without the plus SQLite would pass over its index.
-        ids = f"SELECT +id FROM edit WHERE {edits}"
-        for table in TABLES:
-            self.rows(f"DELETE FROM other_{table} WHERE edit IN ({ids})")
-        self.rows(f"DELETE FROM edit WHERE {edits}")
-
-    def _limit_replaced(self, last_kept: int) -> None:
-        """Make room for what tracking has just replaced, out of what it replaced longest ago."""
-        query = "SELECT COUNT(*) FROM other_tracing WHERE rowid > ? AND present"
-        added = self.rows(query, last_kept)[0][0]
-        self.rows("UPDATE edit SET replaced = replaced + ? WHERE id = ?", added, self._edit)
-        steps = self.rows("SELECT id, replaced FROM edit WHERE replaced > 0 AND NOT undone")
-        excess = min(sum(replaced for _, replaced in steps) - MOST_REPLACED, 2 * added)
-        for step, replaced in sorted(map(tuple, steps)):
-            if (count := min(replaced, excess)) > 0 and step != self._edit:
-                oldest = "SELECT rowid FROM other_tracing WHERE edit = ? AND present LIMIT ?"
-                self.rows(f"DELETE FROM other_tracing WHERE rowid IN ({oldest})", step, count)
-                self.update("edit", step, replaced=replaced - count)
-                excess -= count
-
-    def _first_edit(self, condition: str) -> Edit | None:
-        for row in self.rows(f"SELECT * FROM edit WHERE {condition} LIMIT 1"):
-            site = None if row["view"] is None else Site(row["view"], row["frame"])
-            return Edit(row["id"], row["name"], site)
-        return None
-
-    def _swap(self, edit: Edit | None, undone: bool) -> Edit | None:
-        """Exchange an edit's rows for their other versions, which the triggers record afresh."""
-        if edit is None:
-            return None
-        self._edit, self.last_site = -edit.id, edit.site
-        for table in TABLES:
-            other = f"FROM other_{table} WHERE edit = {edit.id}"
-            self.rows(f"DELETE FROM {table} WHERE id IN (SELECT id {other})")
-            self.rows(f"INSERT INTO {table} SELECT {self._columns[table]} {other} AND present")
-            self.rows(f"DELETE {other}")
-            self.rows(f"UPDATE other_{table} SET edit = -edit WHERE edit = ?", self._edit)
-        self.update("edit", edit.id, undone=undone)
+    def _swap(self, state: State, progress: Progress) -> Edit | None:
+        with self._transaction():
+            if edit := self._history.next_in(state):
+                self._edit, self.last_site = -edit.id, edit.site
+                self._history.swap(edit, progress)
         return edit
 
     def _record_changes(self) -> None:
-        # No Python runs in this, so Ctrl+C cannot surface as an error of the database.
+        # No Python runs in these, so Ctrl+C cannot surface as an error of the database.
         self._connection.create_function("current_edit", 0, partial(getattr, self, "_edit"))
-        self._columns = {}
-        for table in TABLES:
-            columns = [f'"{row["name"]}"' for row in self.rows(f"PRAGMA table_info({table})")]
-            self._columns[table] = ", ".join(columns)
-            for event, row in _EVENTS:
-                kept = [f"old.{column}" for column in columns] if row == "old" else ["new.id"]
-                self.rows(
-                    f"""CREATE TEMP TRIGGER record_{event}_{table} AFTER {event} ON {table}
-                    WHEN NOT EXISTS (
-                        SELECT 1 FROM other_{table} WHERE edit = current_edit() AND id = {row}.id)
-                    BEGIN
-                        INSERT INTO other_{table} (edit, present, {", ".join(columns[: len(kept)])})
-                        VALUES (current_edit(), {row == "old"}, {", ".join(kept)});
-                    END"""
-                )
+        self._connection.create_function("note_view", 1, self.last_views.add)
+        self._history.start_recording()
+        for event, row in EVENTS:
+            self.rows(
+                f"""CREATE TEMP TRIGGER note_{event} AFTER {event} ON tracing
+                BEGIN SELECT note_view({row}.view); END"""
+            )
 
     def _refuse_changes(self) -> None:
         """Let nothing change but results that follow from the rest, and those in a copy."""
         self.rows("PRAGMA temp_store = MEMORY")
         self.rows("CREATE TEMP TABLE result AS SELECT * FROM main.result")
-        for table in ("edit", *TABLES):
-            for event, row in _EVENTS:
-                chosen = f"WHEN {row}.kind NOT IN ('alignment', 'model', 'probe')"
-                self.rows(
-                    f"""CREATE TEMP TRIGGER refuse_{event}_{table} BEFORE {event} ON {table}
-                    {chosen * (table == "result")} BEGIN SELECT RAISE(ABORT, 'read-only'); END"""
-                )
+        for table, (event, row) in product(("edit", *TABLES), EVENTS):
+            chosen = f"WHEN {row}.kind NOT IN ('alignment', 'model', 'probe')"
+            self.rows(
+                f"""CREATE TEMP TRIGGER refuse_{event}_{table} BEFORE {event} ON {table}
+                {chosen * (table == "result")} BEGIN SELECT RAISE(ABORT, 'read-only'); END"""
+            )
 
     def _data_version(self) -> int:
         return self.rows("PRAGMA data_version")[0][0]
 
-    def _check_not_abandoned(self) -> None:
-        """A full disk ends the transaction. If an edit went on, half of it would be stored."""
+    def _check_it_may_go_on(self) -> None:
+        self._checkpoint()
+        # A full disk ends the transaction. If an edit went on, half of it would be stored.
         if self._edit and not self._connection.in_transaction:
             raise FileError(self.path, database.UNWRITTEN)
 
@@ -275,14 +241,16 @@ class Store:
         self.rows(f"BEGIN {mode}")
         try:
             self.last_site = site
+            self.last_views.clear()
             self.rows("PRAGMA defer_foreign_keys = ON")
             yield
-            self._check_not_abandoned()
+            self._check_it_may_go_on()
             with explaining(self.path):
                 self._connection.commit()
         finally:
             self._edit = 0
             self._connection.rollback()
+        self.committed.emit(self.last_site)
         self.changed.emit()
 
 

@@ -19,9 +19,11 @@ from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.gathering import gather_contours
 from napari_vocaltract.project.pictures import Pictures, TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry, Recordings
-from napari_vocaltract.project.scans import ScanEntry, Scans
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.scans import Scans
 from napari_vocaltract.project.selection import EVERYTHING, Selection
-from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.sites import Site
+from napari_vocaltract.project.store import Store
 from napari_vocaltract.project.tally import Tally
 from napari_vocaltract.project.tokens import Tokens
 from napari_vocaltract.project.tracing import POINT, Tracing, check_on_picture
@@ -265,14 +267,14 @@ class Study:
 
         With a `scan`, return only its tracings, under its own frame numbers.
         """
-        if scan is None:
-            return self.contours_of(self.selected(self.pictures_where(), selection)[:], progress)
-        pictures = Pictures([(scan, 0, self.traced_frames(scan.view))])
-        names = self.scans.open(scan).frame_names or ()
-        return replace(
-            self.contours_of(self.selected(pictures, selection)[:], progress),
-            pictures=dict(enumerate(names)),
-        )
+        if scan:
+            pictures = Pictures([(scan, 0, self._tally.of(scan.view).frames)])
+            names = self.scans.open(scan).frame_names
+        else:
+            pictures, names = self.pictures_where(), None
+        chosen = self.selected(pictures, selection)[:]
+        found = self.contours_of(chosen, progress)
+        return replace(found, times=self.times_of(chosen), pictures=dict(enumerate(names or ())))
 
     def chosen_frames(self, scan: ScanEntry, selection: Selection) -> list[int]:
         """Return the frames that a selection takes. Still scans are chosen by their own label."""
@@ -301,12 +303,14 @@ class Study:
         progress: Progress = unreported,
         names: Collection[str] | None = None,
     ) -> Contours:
-        """Return what is traced on these pictures: every structure, or those `names`."""
+        """Return what is traced on these pictures: every structure, or those `names`.
+
+        It has no times, for which every film would have to be opened.
+        """
         if not pictures:
             raise VocalTractError("nothing is traced yet")
         wanted = {n: s for n, s in self.structures().items() if names is None or n in names}
-        found = gather_contours(self.store, self.tracing_set, pictures, wanted, progress)
-        return replace(found, times=self.times_of(pictures))
+        return gather_contours(self.store, self.tracing_set, pictures, wanted, progress)
 
 
 def _check(structure: Structure, tracing: Tracing, scan: ScanEntry) -> None:

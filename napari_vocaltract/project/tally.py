@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_vocaltract.project.store import Site, Store
+from napari_vocaltract.project.sites import Site
+from napari_vocaltract.project.store import Store
 
 # Few rows are in another state. Asking for those lets the rest be read from an index alone.
 _TRACED = """FROM tracing WHERE view = ?1 AND tracing_set = ?2 AND id NOT IN (
@@ -32,7 +33,7 @@ class Tally:
         self._known: dict[int, Traced] = {}
         self._changed: set[Site] = set()
         self._version = 0
-        store.changed.connect(self._forget, priority=1)  # Before anything redraws.
+        store.committed.connect(self._forget)
 
     def of(self, view: int) -> Traced:
         if self._store.current_edit:
@@ -46,11 +47,12 @@ class Tally:
             self._known[view] = self._count(view)
         return self._known[view]
 
-    def _forget(self) -> None:
-        if site := self._store.last_site:
+    def _forget(self, site: Site | None) -> None:
+        if site:
             self._changed.add(site)
         else:
-            self._known.clear()
+            for view in self._store.last_views:
+                self._known.pop(view, None)
 
     def _amended(self, old: Traced, site: Site) -> Traced:
         traced = "FROM tracing WHERE view = ? AND tracing_set = ? AND state = 'traced'"

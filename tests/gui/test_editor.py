@@ -20,7 +20,9 @@ class Bench:
         self.workspace.adopt(Opening(project, project.study()))
         self.workspace.changed.connect(self.editor.reload)
         self.workspace.moved.connect(self.editor.reload)
-        self.canvas.show_picture(self.workspace.pictures().frame(0), 1.25, None)
+        self.canvas.show_picture(
+            self.workspace.pictures(self.workspace.shown()).frame(0), 1.25, None
+        )
         self.canvas.viewer.scene.camera.zoom = 6
         self.go_to("ax")
 

@@ -3,11 +3,10 @@
 import shutil
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
-from qtpy.QtWidgets import QFileDialog, QProgressDialog
+from qtpy.QtWidgets import QFileDialog
 
 import napari_vocaltract as vt
 
@@ -56,6 +55,7 @@ def test_reordered_hidden_and_renamed_layers_still_edit_the_project(user, projec
     panel = user.panel
     panel.open([project.path])
     panel.workspace.go_to(panel.workspace.study.scans.named("iy"))
+    user.wait()
     user.viewer.layers.reverse()
     panel.canvas.curves.layer.name, panel.canvas.handles.layer.visible = "Mine", False
     user.viewer.layers.selection.active = panel.canvas.points.layer
@@ -82,16 +82,3 @@ def test_the_window_follows_what_a_command_does(user, project):
     user.panel.open([project.path])
     vt.trace(project.study(), user.panel.workspace.site, "sella", [(100, 90)])
     user.wait_until(lambda: "sella" in user.panel.trace.editor.tracings)
-
-
-def test_slow_work_shows_its_progress_and_can_be_cancelled(user):
-    def work():
-        with user.panel.trace.controls.busy("Working…") as progress:
-            for step in range(1000):
-                time.sleep(0.01)
-                progress(step, 1000)
-                for dialog in user.panel.findChildren(QProgressDialog):
-                    dialog.cancel()
-
-    user.panel.run(work)
-    assert user.panel.message.text().startswith("Cancelled")

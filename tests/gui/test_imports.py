@@ -57,6 +57,7 @@ def test_coils_are_confirmed_once_a_session_and_play_without_a_model(user, tmp_p
     entry, recordings = panel.animate.drivers.entry, panel.workspace.study.recordings
     assert (panel.step, entry.name) == (panel.animate, "second")
     assert "cheek" in recordings.open(entry).coils
+    user.wait()
     start = panel.canvas.coils.layer.data.copy()
     user.key("Right")
     assert not np.allclose(panel.canvas.coils.layer.data, start)

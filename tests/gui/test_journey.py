@@ -180,4 +180,6 @@ def test_a_video_asks_for_its_scale(user, answer, samples):
         1,
         vt.Calibration(0.45, "right"),
     )
-    assert np.array_equal(panel.canvas.scan.layer.data, panel.workspace.pictures().frame(1))
+    assert np.array_equal(
+        panel.canvas.scan.layer.data, panel.workspace.pictures(panel.workspace.scan).frame(1)
+    )

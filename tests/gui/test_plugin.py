@@ -77,6 +77,8 @@ def test_deleting_the_layers_does_not_crash(project):
         panel.open([sys.argv[1]])
         for _ in range(3):
             panel.workspace.step_scan(1)
+            while panel.canvas.stage.waiting:
+                QTest.qWait(1)
             QTest.qWait(100)
             assert {"Scan", "Contours", "Points"} <= {layer.name for layer in viewer.layers}
             viewer.layers.clear()"""

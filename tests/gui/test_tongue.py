@@ -30,6 +30,7 @@ def test_a_tongue_model_is_fitted_and_follows_a_dragged_landmark(user, project):
 def test_a_recording_alone_moves_a_tongue(user, samples):
     panel = user.panel
     panel.open([samples / "ema/ask_tom.csv"])
+    user.wait()
     first = panel.canvas.curves.layer.data.copy()
     panel.timeline.slider.setValue(200)
     assert np.abs(panel.canvas.curves.layer.data - first).max() > 2

@@ -4,7 +4,7 @@ import numpy as np
 from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QProgressDialog, QPushButton
+from qtpy.QtWidgets import QApplication, QPushButton
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -21,6 +21,8 @@ class User:
         self.wait(100)
 
     def wait(self, milliseconds=1):
+        while self.panel.canvas.stage.waiting:
+            QTest.qWait(1)
         QTest.qWait(milliseconds)
 
     def wait_until(self, condition):
@@ -129,7 +131,7 @@ class User:
 
         def look():
             dialog = QApplication.activeModalWidget()
-            if dialog is None or isinstance(dialog, QProgressDialog):
+            if dialog is None or dialog is self.panel.waiter.dialog:
                 QTimer.singleShot(10, look)
                 return
             dialog.activateWindow()

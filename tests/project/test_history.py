@@ -15,14 +15,15 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 import napari_vocaltract as vt
 from napari_vocaltract.io.labels import Token
-from napari_vocaltract.project import store
+from napari_vocaltract.project import history
 from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.sites import Site
 
 SCANS = st.sampled_from(["ax", "iy"])
 CURVES = st.sampled_from(["tongue", "velum"])
 NUMBERS = st.integers(1, 3)
 COILS = "ask_tom"
-MODEL = results.StudyModel(None, store.Site(1, 0), vt.Calibration(1.0, "left"), [], True, [])
+MODEL = results.StudyModel(None, Site(1, 0), vt.Calibration(1.0, "left"), [], True, [])
 
 
 def curve(x, **facts):
@@ -223,7 +224,7 @@ def test_tracking_again_keeps_a_bounded_history_and_every_edit_by_hand(study, mo
     def tongues():
         return [study.tracings(site).get("tongue") for site in sites]
 
-    monkeypatch.setattr(store, "MOST_REPLACED", 8)
+    monkeypatch.setattr(history, "MOST_REPLACED", 8)
     sites = [scan.site() for scan in study.scans.all()[:4]]
     for site in sites:
         study.set_tracings(site, {"tongue": None})
@@ -243,6 +244,15 @@ def test_tracking_again_keeps_a_bounded_history_and_every_edit_by_hand(study, mo
     assert tongues() == [curve(8, origin="tracked")] * 4
 
 
+def add_long_run(project, site):
+    with project.store.editing("Track", resuming=0):
+        project.store.many(
+            """INSERT INTO tracing (view, tracing_set, frame, structure, points, state, origin)
+            VALUES (?, 1, ?, 'tongue', x'', 'traced', 'tracked')""",
+            [(site.view, frame) for frame in range(1, 10_000)],
+        )
+
+
 def test_editing_and_undo_do_no_more_work_after_a_long_run(project, study):
     def steps_of_sqlite():
         steps = []
@@ -255,13 +265,28 @@ def test_editing_and_undo_do_no_more_work_after_a_long_run(project, study):
     site = study.scans.named("aa").site()
     steps_of_sqlite()
     before = steps_of_sqlite()
-    with project.store.editing("Track", resuming=0):
-        project.store.many(
-            """INSERT INTO tracing (view, tracing_set, frame, structure, points, state, origin)
-            VALUES (?, 1, ?, 'tongue', x'', 'traced', 'tracked')""",
-            [(site.view, frame) for frame in range(1, 10_000)],
-        )
+    add_long_run(project, site)
     assert steps_of_sqlite() < 1.5 * before
+
+
+def test_a_large_undone_step_is_swept_away_over_the_next_edits(project, study):
+    def kept():
+        return project.store.rows("SELECT COUNT(*) FROM other_tracing WHERE frame > 0")[0][0]
+
+    site = study.scans.named("aa").site()
+    add_long_run(project, site)
+    project.undo()
+    assert (kept(), study.traced_frames(site.view)) == (9999, [])
+    project.redo()
+    assert len(study.traced_frames(site.view)) == 9999
+    project.undo()
+    study.set_tracings(site, {"velum": curve(1)})
+    assert project.redo() is None
+    assert kept() > 9000
+    for x in range(2, 22):
+        study.set_tracings(site, {"velum": curve(x)})
+    assert kept() == 0
+    assert len([*iter(project.undo, None)]) == 21
 
 
 def test_a_killed_process_keeps_finished_edits_and_no_part_of_the_next(project):

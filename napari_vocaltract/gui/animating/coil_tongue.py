@@ -1,18 +1,23 @@
 """A recording by itself: whole tongues from its coils, with no scan."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from qtpy.QtWidgets import QWidget
 
 from napari_vocaltract.animation.reconstruction import Reconstruction
 from napari_vocaltract.animation.recording import Recording
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.gui.canvas import BARE
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import note
+from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.modelling import results, tongues
 from napari_vocaltract.project.recordings import RecordingEntry
+from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import numbers_in
 
 _DOTS_A_COIL = 300
@@ -52,18 +57,23 @@ class CoilTongue(QWidget):
 
     def show_recording(self, entry: RecordingEntry) -> None:
         """Get ready to draw. If no tongue can be made, say why and show the coils alone."""
-        study, canvas = self._page.workspace.study, self._canvas
-        self._recording = study.recordings.open(entry)
+        workspace, canvas = self._page.workspace, self._canvas
+        study, self._recording, self.found = workspace.study, Recording(np.zeros(0), {}), None
         self.smooth.setChecked(results.filter_settings(study).smooth_tongues)
         measured = study.recordings.coil_distances(entry) or []
         self.distances.setText(" ".join(f"{mm:g}" for mm in measured))
+        self._recording = workspace.wait(
+            f"Opening {entry.name}…", lambda progress: study.recordings.open(entry)
+        )
         try:
-            with self._page.controls.busy("Reconstructing the tongue…") as progress:
-                self.found = tongues.reconstruct_study(study, entry, progress)
-            self._notes.setText(" ".join(self.found.notes()))
+            self.found, notes = workspace.wait(
+                "Reconstructing the tongue…", partial(workspace.remembered, self._tongues, entry)
+            )
+        except CancelledError:
+            notes = ["Reconstructing the tongue was cancelled."]
         except VocalTractError as error:
-            self.found = None
-            self._notes.setText(f"No tongue is drawn. {error}.")
+            notes = [f"No tongue is drawn. {error}."]
+        self._notes.setText(" ".join(notes))
         outlines = BARE.shape_to_pixels(study.recordings.outlines(entry))
         dots = BARE.shape_to_pixels(self._recording.thinned(_DOTS_A_COIL).coils)
         canvas.show_picture(None, BARE.mm_per_pixel, None)
@@ -87,19 +97,28 @@ class CoilTongue(QWidget):
         self._canvas.show_ghosts({"tongue": e} for e in band_edges(tongue, found.band_mm[sample]))
         self._canvas.show_markers(tongue[found.held[sample]])
 
+    def _tongues(
+        self, _: Study, entry: RecordingEntry, progress: Progress
+    ) -> tuple[Reconstruction, list[str]]:
+        found = self._page.workspace.remembered(tongues.reconstruct_study, entry, progress=progress)
+        return found, found.notes()
+
+    def _change(self, title: str, change: Callable[..., None], *arguments: object) -> None:
+        if entry := self._entry:
+            study = self._page.workspace.study
+            self._page.workspace.wait(title, lambda progress: change(study, entry, *arguments))
+
     def _set_distances(self) -> None:
-        if self._entry:
-            measured = numbers_in(self.distances.text())
-            tongues.measure_coils(self._page.workspace.study, self._entry, measured)
+        self._change("Placing the coils…", tongues.measure_coils, numbers_in(self.distances.text()))
 
     def _load(self) -> None:
-        if self._entry:
-            path = self._page.pick_file("Palate")
-            self._page.workspace.study.recordings.add_outlines(self._entry, path)
+        path = self._page.pick_file("Palate")
+        self._change(
+            f"Reading {path.name}…", lambda study, entry: study.recordings.add_outlines(entry, path)
+        )
 
     def _estimate(self) -> None:
-        if self._entry:
-            tongues.estimate_palate(self._page.workspace.study, self._entry)
+        self._change("Estimating the palate…", tongues.estimate_palate)
 
     def _drop_palate(self) -> None:
         if self._entry:

@@ -1,6 +1,8 @@
 """What can drive the animation: the study's coil recordings and its ultrasound films."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from qtpy.QtWidgets import QWidget
 
@@ -8,10 +10,14 @@ from napari_vocaltract.gui.layouts import boxed, column, row
 from napari_vocaltract.gui.steps.step import Desk
 from napari_vocaltract.gui.widgets import Action, note
 from napari_vocaltract.io.companions import audio_beside
+from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry
 from napari_vocaltract.wording import counted, listed
+
+if TYPE_CHECKING:
+    from napari_vocaltract.gui.dialogs.coils import CoilPreview
 
 
 class DriverChooser(QWidget):
@@ -70,14 +76,22 @@ class DriverChooser(QWidget):
         self._on_choice()
 
     def _edit(self) -> None:
-        from napari_vocaltract.gui.dialogs.coils import CoilPreview  # Matplotlib is slow to load.
+        if not (entry := self.entry):
+            return
+        recordings, wait = self._workspace.study.recordings, self._workspace.wait
 
-        recordings = self._workspace.study.recordings
-        if entry := self.entry:
-            preview = CoilPreview(self, recordings.sensors(entry), entry.setup)
-            preview.ask()
-            recordings.set_setup(entry, preview.setup or entry.setup, preview.alone.isChecked())
+        def read(progress: Progress) -> Callable[[], "CoilPreview"]:
+            from napari_vocaltract.gui.dialogs.coils import (
+                CoilPreview,
+            )  # Matplotlib is slow to load.
+
+            return partial(CoilPreview, self, recordings.sensors(entry), entry.setup)
+
+        preview = wait(f"Reading {entry.name}…", read)().ask()
+        setup, alone = preview.setup or entry.setup, preview.alone.isChecked()
+        wait("Changing the coils…", lambda progress: recordings.set_setup(entry, setup, alone))
 
     def _remove(self) -> None:
         if entry := self.entry:
-            self._workspace.study.recordings.remove(entry)
+            recordings = self._workspace.study.recordings
+            self._workspace.wait("Removing…", lambda progress: recordings.remove(entry))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from threading import Thread
 
 from qtpy.QtCore import QTimer
@@ -10,7 +11,7 @@ from qtpy.QtWidgets import QWidget
 from napari_vocaltract.gui.layouts import row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.project.modelling.live import Live, LiveFrame, live_from_study
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 
 _POLL_MS = 8
 
@@ -45,7 +46,8 @@ class LiveControls(QWidget):
             return
         self._page.desk.timeline.stop()
         source = self.source.text().strip() or None
-        self._live = live_from_study(self._page.workspace.study, self.scan, source)
+        start = partial(live_from_study, self._page.workspace.study, self.scan, source)
+        self._live = self._page.workspace.wait("Learning the speaker…", lambda progress: start())
         self._newest = deque(maxlen=1)
         Thread(target=_follow, args=(self._live, self._newest), daemon=True).start()
         self._timer.start()
@@ -60,7 +62,7 @@ class LiveControls(QWidget):
         self.button.setText("Go live")
 
     def _poll(self) -> None:
-        if self._newest:
+        if self._newest and not self._page.workspace.is_busy:
             self._page.controls.run(self._take)
 
     def _take(self) -> None:

@@ -1,5 +1,6 @@
 """Moving coils or ultrasound into the model by hand."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -95,4 +96,5 @@ class Placing(QWidget):
 
     def _place(self, movement: Rigid | None) -> None:
         if scene := self._scene:
-            place_scene(self._page.workspace.study, scene.driver, movement)
+            place = partial(place_scene, self._page.workspace.study, scene.driver, movement)
+            self._page.workspace.wait("Placing…", lambda progress: place())

@@ -18,7 +18,7 @@ from napari_vocaltract.wording import counted, listed
 
 
 class ContourPreview(Preview):
-    def __init__(self, parent: QWidget, arrival: Arrival) -> None:
+    def __init__(self, parent: QWidget, arrival: Arrival, suggestion: Correction) -> None:
         super().__init__(parent, f"Import {arrival.name} onto {arrival.scan.name}")
         self._arrival, self._grabbed = arrival, None
         self._landed: tuple[Correction, Any] | None = None
@@ -34,7 +34,7 @@ class ContourPreview(Preview):
         self.mirror = self.controls.check("Mirror", "Swap left and right", unchanged)
         self.browse = unfocused(QSlider(Qt.Orientation.Horizontal), "Look at other frames")
         self.browse.valueChanged.connect(lambda _: self.run(lambda: None))
-        self._show(arrival.suggestion())
+        self._show(suggestion)
         as_in_file = self.controls.button(
             "As in the file", "Take away every correction", lambda: self._show(Correction())
         )

@@ -1,5 +1,7 @@
 """A dialog with a plot that follows its controls."""
 
+from typing import Self
+
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QLayout, QWidget
@@ -18,7 +20,7 @@ class Preview(QDialog):
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.controls = Controls(self, self.run, self.setFocus)
+        self.controls = Controls(self.run, self.setFocus)
         self.figure = Figure(layout="constrained")
         self.plot = FigureCanvasQTAgg(self.figure)
         self.notes = note()
@@ -51,9 +53,10 @@ class Preview(QDialog):
         """Redraw, and return what the user should know."""
         raise NotImplementedError
 
-    def ask(self) -> None:
+    def ask(self) -> Self:
         """Return once the user has pressed Import."""
         accepted = self.exec()
         self.deleteLater()
         if not accepted:
             raise CancelledError
+        return self

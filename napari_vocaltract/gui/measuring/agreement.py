@@ -1,5 +1,7 @@
 """Comparing two sets of tracings, and retracing a sample blind."""
 
+from functools import partial
+
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QWidget
 
@@ -43,8 +45,7 @@ class AgreementControls(QWidget):
     def _show(self) -> None:
         study = self._workspace.study
         other = Study(study.store, study.speaker, self.other.value)
-        with self._page.controls.busy("Comparing…") as progress:
-            found = agreement.compare_sets(study, other, progress=progress)
+        found = self._workspace.wait("Comparing…", partial(agreement.compare_sets, study, other))
         self.result.setText(" ".join([found.sentence(), *found.notes()]))
 
     def _start(self) -> None:

@@ -1,16 +1,32 @@
 """Remove head movement, and look at the result."""
 
+from functools import partial
+from typing import NamedTuple
+
+from napari_vocaltract.geometry.types import Shapes
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.probe import ProbeControls
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.models.alignment import Residual
+from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.modelling import results
 from napari_vocaltract.project.modelling.aligning import contours_in_millimetres, modelled_pictures
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.modelling.probe import ProbeCorrection, stored_correction
+from napari_vocaltract.project.pictures import TracedPicture
+from napari_vocaltract.project.sites import Site
+from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import counted
 
 _MOST_OVERLAID, _MOST_OFFERED = 60, 500
+
+
+class _Overview(NamedTuple):
+    aligned: results.StudyAlignment | None
+    home: TracedPicture | None
+    references: dict[Site, TracedPicture]
+    shapes: Shapes
+    correction: ProbeCorrection | None
 
 
 class AlignStep(Step):
@@ -79,15 +95,11 @@ class AlignStep(Step):
         return f"{counted(len(found.movements), 'picture')} aligned. {outcome}. Go on to Model."
 
     def refresh(self) -> None:
-        study = self.workspace.study
-        self.probe.refresh()
-        self._aligned = aligned = results.stored_alignment(study)
-        everything = modelled_pictures(study)
-        views = {scan.view for scan in everything.scans}
-        by_hand = study.pictures_where(lambda scan: scan.view in views, by_hand=True)
-        home = everything.at_site(aligned.reference) if aligned else None
-        offered = [*(by_hand.some(_MOST_OFFERED) or everything[:1]), *filter(None, [home])]
-        pictures = {picture.site: picture for picture in offered}
+        aligned, home, pictures, shapes, correction = self.workspace.wait(
+            "Reading the tracings…", partial(self.workspace.remembered, _overview)
+        )
+        self._aligned = aligned
+        self.probe.refresh(correction)
         self.reference.offer((picture.title, site) for site, picture in pictures.items())
         self.reference.setPlaceholderText("The first that can serve")
         self.reference.choose(home.site if home else None)
@@ -99,7 +111,6 @@ class AlignStep(Step):
         home = home or next(iter(pictures.values()))
         self.desk.timeline.release()
         self.show_site(home.site, home.scan.mm_per_pixel)
-        shapes = contours_in_millimetres(study, everything.some(_MOST_OVERLAID)).millimetres
         if aligned and aligned.up_to_date and not self.before.isChecked():
             shapes = aligned.alignment.apply(shapes)
         self.canvas.show_ghosts(map(home.scan.calibration().shape_to_pixels, shapes.values()))
@@ -110,5 +121,15 @@ class AlignStep(Step):
     def _align(self) -> None:
         reference: Site | None = self.reference.value
         self.before.setChecked(False)
-        with self.controls.busy("Aligning…") as progress:
-            results.align_study(self.workspace.study, self.by.value, reference, progress=progress)
+        align = partial(results.align_study, self.workspace.study, self.by.value, reference)
+        self.workspace.wait("Aligning…", align)
+
+
+def _overview(study: Study, progress: Progress) -> _Overview:
+    aligned, everything = results.stored_alignment(study), modelled_pictures(study)
+    views = {scan.view for scan in everything.scans}
+    by_hand = study.pictures_where(lambda scan: scan.view in views, by_hand=True)
+    home = everything.at_site(aligned.reference) if aligned else None
+    offered = [*(by_hand.some(_MOST_OFFERED) or everything[:1]), *filter(None, [home])]
+    shapes = contours_in_millimetres(study, everything.some(_MOST_OVERLAID), progress).millimetres
+    return _Overview(aligned, home, {p.site: p for p in offered}, shapes, stored_correction(study))

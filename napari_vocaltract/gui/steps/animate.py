@@ -19,8 +19,10 @@ from napari_vocaltract.project.modelling.coil_points import propose_study_points
 from napari_vocaltract.project.modelling.live import LiveFrame
 from napari_vocaltract.project.modelling.scenes import Scene, set_scene
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry
+
+_scene_as_built = partial(set_scene, refit=False)
 
 
 class AnimateStep(Step):
@@ -155,15 +157,14 @@ class AnimateStep(Step):
         return Filming(self.display.look, self.desk.timeline.speed, span)
 
     def _set_scene(self, driver: Entry) -> None:
-        study = self.workspace.study
-        with self.controls.busy("Filtering…") as progress:
-            self.scene = scene = set_scene(study, driver, progress, refit=False)
+        find = partial(self.workspace.remembered, _scene_as_built, driver)
+        self.scene = scene = self.workspace.wait("Filtering…", find)
         self.display.set_scene(scene)
         self.placing.set_scene(scene)
         self.live.scan = driver if isinstance(driver, ScanEntry) else None
         self.live.setVisible(self.live.scan is not None)
         self._advanced.setVisible(self.live.scan is None)
-        settings = results.filter_settings(study)
+        settings = results.filter_settings(self.workspace.study)
         self.components.display(settings.components or 0)
         self.dynamics.choose(settings.dynamics)
         self._notes.setText(" ".join(scene.notes))
@@ -192,10 +193,8 @@ class AnimateStep(Step):
         self.display.draw(frame.animation, 0, frame.picture)
 
     def _propose(self) -> None:
-        with self.controls.busy("Placing the coils…") as progress:
-            notes = propose_study_points(
-                self.workspace.study, False, progress, recording=self.drivers.entry
-            )
+        propose = partial(propose_study_points, self.workspace.study, recording=self.drivers.entry)
+        notes = self.workspace.wait("Placing the coils…", propose)
         self.desk.say(" ".join([*notes, "Check them under Trace, with Coil scatter."]))
 
     def _start_over(self) -> None:

@@ -45,21 +45,20 @@ class CoilPoints(QWidget):
         self._page.canvas.show_scatter(dots)
 
     def _reload(self) -> None:
-        wanted = self.shown.isChecked()
+        wanted, workspace = self.shown.isChecked(), self._page.workspace
         self.forget()
         if wanted:
-            self._scatter = PhoneScatter(
-                self._page.workspace.study, self._page.workspace.recording()
-            )
+            find = partial(PhoneScatter, workspace.study, workspace.recording())
+            self._scatter = workspace.wait("Placing the coils…", find)
             self.shown.setChecked(True)
         self.draw()
 
     def _propose(self, replace: bool) -> None:
         workspace = self._page.workspace
-        with self._page.controls.busy("Placing the coils…") as progress:
-            notes = propose_study_points(
-                workspace.study, replace, progress, recording=workspace.recording()
-            )
+        propose = partial(
+            propose_study_points, workspace.study, replace, recording=workspace.recording()
+        )
+        notes = workspace.wait("Placing the coils…", propose)
         self.shown.setChecked(True)
         self._reload()
         self._page.desk.say(" ".join(["Drag any point that is wrong, and propose again.", *notes]))

@@ -11,7 +11,7 @@ from napari_vocaltract.io.contours import ContourFormat
 from napari_vocaltract.products import Export
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.reporting.exports import export
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 
 _FILM = "Film (*.mp4);;GIF (*.gif)"
 _CONTOUR_KINDS: dict[str, ContourFormat] = {
@@ -119,16 +119,16 @@ class ExportStep(Step):
         subject = self.workspace.shown() if product.needs == "this scan" else subject
         stem = subject.name if subject else study.store.path.stem
         path, kind = self.pick_output(f"{stem} {product.what}", product.kinds)
-        with self.controls.busy(f"Writing {path.name}…") as progress:
-            notes = export(
-                study,
-                product.what,
-                path,
-                subject if isinstance(subject, RecordingEntry) else None,
-                progress,
-                scan=subject if isinstance(subject, ScanEntry) else None,
-                contour_format=_CONTOUR_KINDS.get(kind) if kind != TABLE else None,
-                filming=self._animate.filming(still=product.what == "still"),
-                selection=self.workspace.selection,
-            )
+        write = partial(
+            export,
+            study,
+            product.what,
+            path,
+            subject if isinstance(subject, RecordingEntry) else None,
+            scan=subject if isinstance(subject, ScanEntry) else None,
+            contour_format=_CONTOUR_KINDS.get(kind) if kind != TABLE else None,
+            filming=self._animate.filming(still=product.what == "still"),
+            selection=self.workspace.selection,
+        )
+        notes = self.workspace.wait(f"Writing {path.name}…", write)
         self.desk.say(" ".join([f"Wrote {path}.", *notes]))

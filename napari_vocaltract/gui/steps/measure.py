@@ -1,7 +1,7 @@
 """Measure a scan or a recording, and write tables and figures for a paper."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,11 +17,13 @@ from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
+from napari_vocaltract.progress import Progress
+from napari_vocaltract.project.modelling.tongues import reconstruct_study
 from napari_vocaltract.project.reporting import measuring
 from napari_vocaltract.project.reporting.agreement import retraced_from
 from napari_vocaltract.project.reporting.measured_frames import Frames
-from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.study import Entry
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.study import Entry, Study
 
 _UNTITLED = ("_x", "_y", "_velocity", "inferred_share")
 """Coils, and what else is listed under its column's own name."""
@@ -119,16 +121,16 @@ class MeasureStep(Step):
         self.agreement.refresh()
         self.outputs.refresh(entry)
         self.canvas.clear()
+        animated, inferred = self.animated.isChecked(), self.outputs.inferred.isChecked()
         try:
-            with self.controls.busy("Measuring…") as progress:
-                frames = measuring.study_frames(study, entry, self.animated.isChecked(), progress)
-                measures = measuring.measure_frames(
-                    frames, self.outputs.inferred.isChecked(), progress
-                )
-                if self.outputs.velocities.isChecked():
-                    measures = measuring.with_velocities(measures)
-            self._measured = _Measured(frames, measures)
+            measure = partial(
+                self._measure, entry, animated, inferred, self.outputs.velocities.isChecked()
+            )
+            self._measured = self.workspace.wait("Measuring…", measure)
+            measures = self._measured.measures
             self._notes.setText(" ".join([f"Source: {measures.source}.", *measures.notes]))
+        except CancelledError:
+            self._notes.setText("Measuring was cancelled.")
         except VocalTractError as error:  # The other scans can still be written.
             is_bare = isinstance(entry, ScanEntry) and not study.is_traced(entry)
             cause = f"{entry.name} is not traced" if is_bare else error
@@ -160,6 +162,25 @@ class MeasureStep(Step):
             "Left": Key("previous sample", partial(self.desk.timeline.step, -1)),
             "Right": Key("next sample", partial(self.desk.timeline.step, 1)),
         }
+
+    def _measure(
+        self, entry: Entry, animated: bool, inferred: bool, velocities: bool, progress: Progress
+    ) -> _Measured:
+        found = self.workspace.remembered(
+            self._measure_afresh, entry, animated, inferred, progress=progress
+        )
+        return (
+            replace(found, measures=measuring.with_velocities(found.measures))
+            if velocities
+            else found
+        )
+
+    def _measure_afresh(
+        self, study: Study, entry: Entry, animated: bool, inferred: bool, progress: Progress
+    ) -> _Measured:
+        tongues = partial(self.workspace.remembered, reconstruct_study, entry, progress=progress)
+        frames = measuring.study_frames(study, entry, animated, progress, tongues)
+        return _Measured(frames, measuring.measure_frames(frames, inferred, progress))
 
     def _subject(self) -> Subject:
         if self._entry is None:

@@ -112,8 +112,8 @@ class ModelStep(Step):
         return {"Enter": Key("build the model", self._build), "M": Key("mean shape", self._reset)}
 
     def _build(self) -> None:
-        with self.controls.busy("Building the model…") as progress:
-            results.fit_study(self.workspace.study, self.guided.isChecked(), progress=progress)
+        fit = partial(results.fit_study, self.workspace.study, self.guided.isChecked())
+        self.workspace.wait("Building the model…", fit)
 
     def _visit(self, row: int) -> None:
         if self._fitted:

@@ -1,19 +1,20 @@
 """On the Align page: probe and head movement between ultrasound blocks."""
 
+from functools import partial
+
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import Table, note
-from napari_vocaltract.project.modelling.probe import correct_probe, stored_correction
+from napari_vocaltract.project.modelling.probe import ProbeCorrection, correct_probe
 
 
 class ProbeControls(QWidget):
     def __init__(self, page: Step) -> None:
         super().__init__()
         self._workspace, controls = page.workspace, page.controls
-        self._busy = controls.busy
         self.by = controls.choice(
             "What every block has: a palate from a swallow or traced, or a traced bite plane",
             lambda _: None,
@@ -28,9 +29,8 @@ class ProbeControls(QWidget):
         self.setLayout(column(row(self.by, correct), self.table, self._notes))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
 
-    def refresh(self) -> None:
+    def refresh(self, found: ProbeCorrection | None) -> None:
         self.setVisible(any(scan.modality == "ultrasound" for scan in self._workspace.scans))
-        found = stored_correction(self._workspace.study) if not self.isHidden() else None
         self.table.setVisible(found is not None)
         self.table.fill(
             [[name, *rest[:4]] for name, _, *rest in found.table()[1:]] if found else []
@@ -47,5 +47,4 @@ class ProbeControls(QWidget):
             raise VocalTractError(
                 "in each block, trace Bite plane where the tongue lies on the plate"
             )
-        with self._busy("Matching the blocks…") as progress:
-            correct_probe(study, self.by.value, progress=progress)
+        self._workspace.wait("Matching the blocks…", partial(correct_probe, study, self.by.value))

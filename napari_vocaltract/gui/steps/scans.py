@@ -1,5 +1,6 @@
 """Open scans, label them, and say what their files do not."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from qtpy.QtWidgets import QAbstractItemView, QInputDialog
 
-from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.calibration import SCALE_LIMITS
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.geometry.volumes.slice_choice import MAX_SLAB_MM, MAX_TILT_DEGREES, Slice
@@ -18,7 +19,7 @@ from napari_vocaltract.gui.widgets import Action, Table, note
 from napari_vocaltract.io.companions import audio_beside
 from napari_vocaltract.io.scans import Scan, Volume
 from napari_vocaltract.io.slices import offset_limits
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.wording import counted, listed
 
 _LABEL_COLUMN = 1
@@ -74,6 +75,7 @@ class ScansStep(Step):
         self._elsewhere, self._facts = note(), note()
         self._placing_probe = False
         self._described: ScanEntry | None = None
+        self._origin: tuple[float, float] | None = None
         self.probe = [
             controls.number(
                 f"The {axis} of the fan's apex, in pixels", self._type_probe, (-1e4, 1e4)
@@ -154,7 +156,11 @@ class ScansStep(Step):
 
     def refresh(self) -> None:
         scans, self._described = self.workspace.scans, None
-        counts = self.workspace.study.traced_counts() if scans else {}
+        counts: dict[int, tuple[int, int]] = {}
+        with suppress(CancelledError):
+            if scans:
+                count = self.workspace.study.traced_counts
+                counts = self.workspace.wait("Counting the tracings…", lambda progress: count())
         rows = [(scan.name, scan.label, _progress(scan, counts.get(scan.id))) for scan in scans]
         self.table.fill(rows, editable=_LABEL_COLUMN)
         self._details.setVisible(bool(scans))
@@ -169,7 +175,9 @@ class ScansStep(Step):
         self.facing.choose(scan.facing)
         self.modality.choose(scan.modality)
         super().refresh()
-        midsagittal = study.scans.midsagittal(scan) if self.canvas.has_picture else None
+        midsagittal = (
+            self.workspace.pictures(study.scans.views(scan)[0]) if self.canvas.has_picture else None
+        )
         self._show_facts(scan, midsagittal)
         low, high = offset_limits(midsagittal) if midsagittal else (0, 0)
         self._volume.setVisible(low < high)
@@ -229,7 +237,15 @@ class ScansStep(Step):
 
     def _show_facts(self, scan: ScanEntry, pictures: Scan | None) -> None:
         study, sentences = self.workspace.study, []
-        origin = study.scans.probe_origin(scan) if pictures else None
+        if scan != self._described:
+            self._origin = None
+            with suppress(CancelledError):
+                if pictures:
+                    find = partial(study.scans.probe_origin, scan)
+                    self._origin = self.workspace.wait(
+                        "Finding the probe…", lambda progress: find()
+                    )
+        origin = self._origin
         self._fan.setVisible(scan.modality == "ultrasound")
         for box, value in zip(self.probe, origin or (0, 0), strict=True):
             box.display(value)
@@ -264,9 +280,8 @@ class ScansStep(Step):
 
     def _choose_slice(self, field: str, value: float) -> None:
         scan = self.workspace.shown()
-        self.workspace.study.scans.choose_slice(
-            scan, replace(scan.slice or Slice(), **{field: value})
-        )
+        scans, wanted = self.workspace.study.scans, replace(scan.slice or Slice(), **{field: value})
+        self.workspace.wait("Cutting the slice…", lambda progress: scans.choose_slice(scan, wanted))
 
     def _open_folder(self) -> None:
         if folder := self.pick_folder("Open a folder of scans"):
@@ -274,7 +289,7 @@ class ScansStep(Step):
 
     def _remove(self) -> None:
         chosen = self._chosen()
-        self.workspace.study.scans.remove(chosen)
+        self.workspace.wait("Removing…", partial(self.workspace.study.scans.remove, chosen))
         self.desk.say(f"Removed {counted(len(chosen), 'scan')}. Undo brings them back.")
 
     def _move(self) -> None:

@@ -18,7 +18,7 @@ from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.widgets import Action
 from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project.editing import traced
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.wording import counted
 
 TABLE = "Table (*.csv)"
@@ -122,7 +122,7 @@ class Step(QWidget):
         scans, shown = self.workspace.study.scans, self.workspace.scan
         scan = shown if shown and shown.view == site.view else scans.of_view(site.view)
         try:
-            picture = scans.open(scan).frame(site.frame) if scan else None
+            picture = self.workspace.pictures(scan).frame(site.frame) if scan else None
         except VocalTractError as error:
             picture = None
             self.desk.say(str(error))

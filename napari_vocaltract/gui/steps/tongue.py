@@ -1,8 +1,8 @@
 """Fit or adapt a tongue model, and try it by dragging its landmarks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from napari_vocaltract.models.tongue.spline import spline_tongues
 from napari_vocaltract.project.modelling import tongues
 from napari_vocaltract.project.modelling.tongue_data import model_notes, tongue_data
 from napari_vocaltract.project.stored_results import result_field
+from napari_vocaltract.project.study import Study
 
 
 class TongueStep(Step):
@@ -111,7 +112,8 @@ class TongueStep(Step):
 
     def refresh(self) -> None:
         study = self.workspace.study if self.workspace.project else None
-        earlier, shown = self.shown, tongues.study_tongue(study)
+        earlier = self.shown
+        shown = self.workspace.wait("Reading the model…", lambda progress: _ready_to_draw(study))
         self.shown, model = shown, shown.model
         for button in self._from_tracings:
             button.setEnabled(bool(study and study.has_traced_pictures(1, "tongue")))
@@ -169,34 +171,27 @@ class TongueStep(Step):
         self._unusual.setVisible(bool(found.unusual[0]))
 
     def _fit(self, from_file: bool = False) -> None:
-        count, reach = int(self.count.value()), self.reach.value() or None
-        with (
-            self._contours(from_file) as contours,
-            self.controls.busy("Searching for the best landmarks…") as progress,
-        ):
-            study = self.workspace.study
-            tongues.fit_study_tongue(
-                study, count, contours, method=self.fitting.value, reach_mm=reach, progress=progress
-            )
+        fit = partial(
+            tongues.fit_study_tongue,
+            landmarks=int(self.count.value()),
+            method=self.fitting.value,
+            reach_mm=self.reach.value() or None,
+        )
+        self._learn("Searching for the best landmarks…", fit, from_file)
 
     def _adapt(self, from_file: bool = False) -> None:
-        with self._contours(from_file) as contours, self.controls.busy("Adapting…") as progress:
-            tongues.adapt_study_tongue(
-                self.workspace.study, contours, method=self.adapting.value, progress=progress
-            )
+        adapt = partial(tongues.adapt_study_tongue, method=self.adapting.value)
+        self._learn("Adapting…", adapt, from_file)
 
-    @contextmanager
-    def _contours(self, from_file: bool) -> Iterator[Contours | None]:
-        """Yield a chosen file's contours, and blame it for what goes wrong; or else None."""
+    def _learn(self, title: str, learn: Callable[..., object], from_file: bool) -> None:
+        workspace = self.workspace
         if not from_file:
-            yield None
+            workspace.wait(title, partial(learn, workspace.study))
             return
-        path = self.pick_file("Tongue contours")
-        with blaming(path):
-            contours = read_contours(path)
-            tongue_data(contours)  # A bad file must not leave an empty project behind.
-            self.workspace.start(path.stem)
-            yield contours
+        with blaming(path := self.pick_file("Tongue contours")):
+            contours = workspace.wait(f"Reading {path.name}…", lambda progress: _tongues_in(path))
+            workspace.start(path.stem)
+            workspace.wait(title, partial(learn, workspace.study, contours=contours))
 
     def _open(self) -> None:
         model = load_model_of(path := self.pick_file("Tongue model"), TongueModel)
@@ -210,3 +205,14 @@ class TongueStep(Step):
     def _use_bundled(self) -> None:
         if self.workspace.project:
             tongues.use_tongue_model(self.workspace.study, None)
+
+
+def _ready_to_draw(study: Study | None) -> tongues.StudyTongue:
+    model = (found := tongues.study_tongue(study)).model
+    spline_tongues(model, model.prior.mean[None, list(model.landmarks)])  # The first loads SciPy.
+    return found
+
+
+def _tongues_in(path: Path) -> Contours:
+    tongue_data(contours := read_contours(path))  # A bad file must not leave an empty project.
+    return contours

@@ -21,7 +21,7 @@ from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Checklist, Choice, note
 from napari_vocaltract.project import editing
 from napari_vocaltract.project.reporting.agreement import retraced_from
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.tracing.snap import SnapMethod
 from napari_vocaltract.wording import listed
 

@@ -193,10 +193,11 @@ class TrackStep(Step):
         study, scans = self.workspace.study, self.quality.reel.scans
         if self.quality.reel.is_film and self.all_scans.isChecked():
             scans += tuple(each for each in self.workspace.scans if each not in scans)
-        run = TrackingRun(study, scans, self.workspace.selection)
+        wait = partial(self.workspace.wait, "Finding what is left to track…")
+        run = wait(lambda progress: TrackingRun(study, scans, self.workspace.selection))
         if run.jobs and not (self.background and self.background.run.continues_as(run)):
             self._stop()
-            run.check_files()
+            wait(lambda progress: run.check_files())
             self.background = BackgroundRun(self, run, self._poll)
             self._show_progress()
         return bool(run.jobs)
@@ -210,7 +211,7 @@ class TrackStep(Step):
 
     def _poll(self) -> None:
         # Not in the middle of a drag, or of slow work such as an import.
-        is_free = not (self.canvas.is_held or self.controls.is_busy)
+        is_free = not (self.canvas.is_held or self.workspace.is_busy)
         if self.background and self.background.has_result and is_free:
             self.controls.run(partial(self._store_result, self.background))
 
@@ -256,8 +257,8 @@ class TrackStep(Step):
         review.accept(self.workspace.study, self.workspace.site)
 
     def _suggest(self) -> None:
-        with self.controls.busy("Comparing pictures…") as progress:
-            self._suggested = self.quality.suggest(_SUGGESTED, progress)
+        suggest = partial(self.quality.suggest, _SUGGESTED)
+        self._suggested = self.workspace.wait("Comparing pictures…", suggest)
         self.desk.timeline.strip.show_quality(self.quality, self._suggested)
         if not self._suggested:
             raise VocalTractError("every picture is traced already")
@@ -285,15 +286,16 @@ class TrackStep(Step):
         return range(first, last + 1)
 
     def _mark(self, hidden: bool) -> None:
-        study, scan = self.workspace.study, self.workspace.shown()
-        review.mark_not_visible(study, scan, self._frames(), self.editor.current, hidden)
+        stretch = self.workspace.study, self.workspace.shown(), self._frames()
+        mark = partial(review.mark_not_visible, *stretch, self.editor.current, hidden)
+        self.workspace.wait("Marking the frames…", mark)
 
     def _swallow_palate(self) -> None:
         self._build_palate(self._frames())
 
     def _build_palate(self, swallow: range | None) -> None:
-        with self.controls.busy("Building the palate…") as progress:
-            build_palate(self.workspace.study, self.workspace.shown(), swallow, progress=progress)
+        build = partial(build_palate, self.workspace.study, self.workspace.shown(), swallow)
+        self.workspace.wait("Building the palate…", build)
 
     def _session_palate(self) -> None:
         self._build_palate(None)

@@ -1,6 +1,7 @@
 """The bar under the picture: play, scrub and step through frames or samples."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QSlider, QWidget
 
+from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.controls import Controls
@@ -18,7 +20,8 @@ from napari_vocaltract.gui.timeline.player import Player
 from napari_vocaltract.gui.timeline.strip import QualityStrip
 from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.progress import Progress
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry
 
 _TICK_MS = 16
@@ -91,23 +94,27 @@ class Timeline(QWidget):
 
     def follow(self, entry: Entry, show: Callable[[int], object]) -> None:
         """Run over a scan or a recording, calling `show` when the user or the clock moves."""
-        study, content = self._workspace.study, self.details.content
-        is_same = content is not None and (content.study, content.entry.id) == (study, entry.id)
-        if content and is_same and content.entry == entry and not self._is_stale:
+        workspace, content = self._workspace, self.details.content
+        noun = "frame" if isinstance(entry, ScanEntry) else "sample"
+        if content and (content.study, content.entry.id) != (workspace.study, entry.id):
+            self.stop()
+            content = None
+        if content is None or content.is_stale or content.entry != entry:
+            if isinstance(entry, ScanEntry):
+                pictures = workspace.pictures(entry)
+                if pictures.times is None or entry.frames < 2:
+                    self.count_through(entry.frames, noun, show, pictures.frame_names or ())
+                    return
+            try:
+                read = partial(self._read, content, entry)
+                content = workspace.wait(f"Reading the sound and labels of {entry.name}…", read)
+            except CancelledError:
+                self.count_through(entry.frames if isinstance(entry, ScanEntry) else 1, noun, show)
+                return
+        elif not self._is_stale:
             self._show = show
             return
-        if isinstance(entry, ScanEntry):
-            times, names = study.scans.times(entry), study.scans.open(entry).frame_names
-            if times is None or entry.frames < 2:
-                self.count_through(entry.frames, "frame", show, names or ())
-                return
-        else:
-            times = study.recordings.open(entry).times
-        if content is None or not is_same:
-            self.stop()
-            content = Content(study, entry)
-        content.entry = entry
-        self._run_over(times, "frame" if isinstance(entry, ScanEntry) else "sample", show, content)
+        self._run_over(content.times, noun, show, content)
 
     def count_through(
         self, count: int, noun: str, show: Callable[[int], object], names: Sequence[str] = ()
@@ -158,6 +165,17 @@ class Timeline(QWidget):
     def _selection(self) -> tuple[float, float] | None:
         return self.details.view.selection if self.details.content else None
 
+    def _read(self, content: Content | None, entry: Entry, progress: Progress) -> Content:
+        study = self._workspace.study
+        content = content or Content(study, entry)
+        if isinstance(entry, ScanEntry):
+            times = study.scans.times(entry)
+            assert times is not None
+            content.read(entry, times, self._workspace.quality(entry))
+        else:
+            content.read(entry, study.recordings.open(entry).times, None)
+        return content
+
     def _outdate(self) -> None:
         self._is_stale = True
         content, workspace = self.details.content, self._workspace
@@ -172,11 +190,14 @@ class Timeline(QWidget):
         self._times, self._noun, self._show, self._is_stale = times, noun, show, False
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(len(times) - 1)
-        if (len(times) > 1) != self.isEnabled():
-            self.setEnabled(len(times) > 1)
-            self.needed.emit(len(times) > 1)
-        self.details.follow(content if len(times) > 1 else None, times)
+        was_needed, is_needed = self.isEnabled(), len(times) > 1
+        self.setEnabled(is_needed)
+        if was_needed and not is_needed:
+            self.needed.emit(False)
+        self.details.follow(content if is_needed else None, times)
         self._unfold()
+        if is_needed and not was_needed:  # Only now, so that the viewer is resized once.
+            self.needed.emit(True)
         self.display(self.index)
 
     def _unfold(self) -> None:
@@ -202,6 +223,8 @@ class Timeline(QWidget):
         self._go(index)
 
     def _tick(self) -> None:
+        if self._workspace.is_busy:
+            return
         started, from_time = self._anchor
         time = from_time + (monotonic() - started) * self.speed
         # The sound leads. Its position moves in steps, so only a new one is up to date.

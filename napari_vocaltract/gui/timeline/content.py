@@ -1,7 +1,6 @@
 """What the timeline knows of the scan or the recording that it runs over."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from napari_vocaltract.io.labels import Token
 from napari_vocaltract.project.modelling.scenes import sound_in
 from napari_vocaltract.project.selection import Selection
 from napari_vocaltract.project.study import Entry, Study
+from napari_vocaltract.project.tracking.review import Quality
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,23 @@ class Trace:
 
 
 class Content:
+    """Making one and `read` can be slow. Nothing else here touches the project."""
+
     def __init__(self, study: Study, entry: Entry) -> None:
         self.study, self.entry = study, entry
+        self.audio: Audio | None = sound_in(study, entry)
         self.trace: Trace | None = None
-        self.reread()
+        self.is_stale = True
 
     def update(self, touched: range) -> None:
         """Follow a change of the project. A trace goes blank wherever it may no longer hold."""
         if not touched:
-            self.trace = None
-            self.reread()
+            self.trace, self.is_stale = None, True
         elif self.trace:
             self.trace.values[touched.start : touched.stop] = np.nan
 
-    def reread(self) -> None:
+    def read(self, entry: Entry, times: Floats, quality: Quality | None) -> None:
+        self.entry, self.times, self.quality = entry, times, quality
         self.tokens: list[Token] = self.study.tokens.of(self.entry.id)
         self._spans: dict[Selection, Floats] = {}
         self.offset = self.study.tokens.offset(self.entry.id)
@@ -65,10 +68,7 @@ class Content:
             )
             for name, tokens in by_tier.items()
         }
-
-    @cached_property
-    def audio(self) -> Audio | None:
-        return sound_in(self.study, self.entry)
+        self.is_stale = False
 
     def spans(self, selection: Selection) -> Floats:
         """Return the chosen tokens' starts and stops, as (tokens, 2)."""

@@ -16,7 +16,6 @@ from napari_vocaltract.gui.timeline.content import Content, Trace
 from napari_vocaltract.gui.timeline.listener import Listener
 from napari_vocaltract.gui.timeline.view import LaneView
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.project.scans import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.tokens import MAX_OFFSET_SECONDS
 from napari_vocaltract.wording import listed
@@ -188,8 +187,8 @@ class Details(QWidget):
         first = sorted(content.tiers, key=lambda name: name != self.tier.value)[:_MOST_TIERS]
         chosen = self._typed().labels if self.labels.text() else ()
         made += [lanes.labels(n, tier, chosen) for n, tier in content.tiers.items() if n in first]
-        if isinstance(content.entry, ScanEntry):
-            made.append(lanes.frames(self._workspace.quality(content.entry), self._times))
+        if content.quality:
+            made.append(lanes.frames(content.quality, self._times))
         if content.trace:
             made.append(lanes.trace(content.trace.title, self._times, content.trace.values))
         return made

@@ -19,7 +19,7 @@ from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.intake.importing import import_contours
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry, Study
 from napari_vocaltract.wording import counted, listed
 
@@ -45,7 +45,7 @@ def add_files(
     with study.store.editing("Open files"):
         scans = study.scans.add(files["scan"], progress) if files["scan"] else []
         describe(*scans)
-        recordings = study.recordings.add(files["recording"], decisions)
+        recordings = study.recordings.add(files["recording"], decisions, progress)
         arrived: list[Entry] = [*scans, *recordings]
         decisions.notes += _notes_on(study, arrived)
         if not files["contours"] and (beside := _contours_beside(scans)):
@@ -56,16 +56,15 @@ def add_files(
                 raise FileError(path, "is sound, which is found beside a file of the same name")
         for path in files["labels"] + files["contours"]:
             with blaming(path):
+                owner = _owner(study, path, arrived, shown, decisions)
                 if path in files["labels"]:
-                    _add_labels(
-                        study, path, _owner(study, path, arrived, shown, decisions), decisions
-                    )
+                    _add_labels(study, path, owner, decisions)
                 elif is_outline(path) and study.recordings.all():
                     _add_outline(study, path, recordings, shown, decisions)
+                elif isinstance(owner, RecordingEntry):
+                    _give_outline(study, path, owner, decisions)
                 else:
-                    _add_contours(
-                        study, path, _owner(study, path, arrived, shown, decisions), decisions
-                    )
+                    _add_contours(study, path, owner, decisions, progress)
     return scans, recordings
 
 
@@ -104,12 +103,9 @@ def _contours_beside(scans: list[ScanEntry]) -> list[str]:
 def _owner(
     study: Study, path: Path, arrived: list[Entry], shown: Entry | None, decisions: Decisions
 ) -> Entry | None:
-    entries: list[Entry] = [*study.scans.all(), *study.recordings.all()]
     if decisions.to:
-        if named := [entry for entry in entries if entry.name == decisions.to]:
-            return named[0]
-        raise VocalTractError(f"the study has no scan or recording called {decisions.to}")
-    nearest = arrived[0] if len(arrived) == 1 else shown
+        return study.entry_named(decisions.to)
+    entries, nearest = study.entries(), arrived[0] if len(arrived) == 1 else shown
 
     def likeness(entry: Entry) -> tuple[int, bool, bool]:
         beside = entry.path.parent == path.resolve().parent
@@ -144,14 +140,17 @@ def _add_outline(
         on_show = shown.name if isinstance(shown, RecordingEntry) else None
         arrived = [study.recordings.named(decisions.to or on_show)]
     for entry in {entry.session: entry for entry in arrived}.values():
-        _add_contours(study, path, entry, decisions)
+        _give_outline(study, path, entry, decisions)
 
 
-def _add_contours(study: Study, path: Path, owner: Entry | None, decisions: Decisions) -> None:
-    if isinstance(owner, RecordingEntry):
-        study.recordings.add_outlines(owner, path)
-        decisions.notes.append(f"Gave the session of {owner.name} the outline in {path.name}.")
-        return
+def _give_outline(study: Study, path: Path, owner: RecordingEntry, decisions: Decisions) -> None:
+    study.recordings.add_outlines(owner, path)
+    decisions.notes.append(f"Gave the session of {owner.name} the outline in {path.name}.")
+
+
+def _add_contours(
+    study: Study, path: Path, owner: ScanEntry | None, decisions: Decisions, progress: Progress
+) -> None:
     scans = {scan.name: scan for scan in study.scans.all()}
     if not scans:
         raise VocalTractError("holds contours; open the scan that they belong to first")
@@ -166,4 +165,4 @@ def _add_contours(study: Study, path: Path, owner: Entry | None, decisions: Deci
     stems = [Path(name).stem for name in pictures or ()]
     if path.stem in stems and list(contours.traced) == [0]:
         contours = contours.renumbered({0: stems.index(path.stem)})
-    import_contours(study, contours, owner, decisions, path.name)
+    import_contours(study, contours, owner, decisions, path.name, progress=progress)

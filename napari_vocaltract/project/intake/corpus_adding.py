@@ -23,7 +23,7 @@ from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.intake.adding import add_files, shared_name
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.store import Store
 
 _DEEPEST = 4

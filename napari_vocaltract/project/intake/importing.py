@@ -8,9 +8,10 @@ from napari_vocaltract.animation.recording import usual_role
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.models.correspondence import describe_structures
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.decisions import Arrival, Decisions
-from napari_vocaltract.project.scans import ScanEntry
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.wording import counted
@@ -25,6 +26,8 @@ def import_contours(
     scan: ScanEntry | None = None,
     decisions: Decisions | None = None,
     name: str = "the contours",
+    *,
+    progress: Progress = unreported,
 ) -> list[str]:
     """Store contours as one undo step, and return notes on what was done.
 
@@ -45,7 +48,7 @@ def import_contours(
         facts = (scan.mm_per_pixel, scan.facing, scan.modality, study.scans.probe_origin(scan))
         contours = decisions.land(Arrival.at(name, contours, study.scans.open(scan), *facts))
         sites = {frame: scan.site(frame) for frame in contours.pixels}
-    _store(study, contours, sites, decisions, name)
+    _store(study, contours, sites, decisions, name, progress)
     whose = f" of {scan.name}" if scan and len(named) < 2 else ""
     decisions.notes.append(f"Imported {name} onto {counted(len(sites), 'picture')}{whose}.")
     return decisions.notes
@@ -59,7 +62,12 @@ def _named_site(contours: Contours, frame: int, entries: Mapping[str, ScanEntry]
 
 
 def _store(
-    study: Study, contours: Contours, sites: Mapping[int, Site], decisions: Decisions, source: str
+    study: Study,
+    contours: Contours,
+    sites: Mapping[int, Site],
+    decisions: Decisions,
+    source: str,
+    progress: Progress,
 ) -> None:
     with study.store.editing("Import contours"):
         known = _added_structures(study, contours)
@@ -78,7 +86,7 @@ def _store(
             raise VocalTractError(
                 f"would replace {counted(clashes, 'tracing')}; give --replace to allow that"
             )
-        for site, new in changes.items():
+        for site, new in reporting(changes.items(), progress):
             study.set_tracings(site, new)
 
 

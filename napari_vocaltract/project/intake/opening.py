@@ -15,7 +15,7 @@ from napari_vocaltract.project.intake.adding import add_files
 from napari_vocaltract.project.paths import library_projects, unused_project_path
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.store import is_project
 from napari_vocaltract.project.study import Study
 

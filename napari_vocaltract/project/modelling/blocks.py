@@ -10,7 +10,7 @@ import numpy as np
 from napari_vocaltract.geometry.curves import densify
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.project.modelling.palate import stored_palate
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import POINT
 

@@ -7,14 +7,14 @@ from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.progress import Progress, reporting, stage, unreported
 from napari_vocaltract.project.modelling import results
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.wording import counted
 
 _EXPECTED_ERROR_MM = 2.0
-_CONTOURS = {"tongue": "tongue", "velum": "velum"}
+_ROLES_ON_A_CONTOUR = ("tongue", "velum")
 
 
 def propose_study_points(
@@ -59,8 +59,10 @@ def propose_study_points(
         )
         for name in {name for points in proposal.points.values() for name in points}:
             if name not in study.structures():
-                contour = _CONTOURS.get(usual_role(name))
-                study.add_structure(name, "point", contour=contour)
+                role = usual_role(name)
+                study.add_structure(
+                    name, "point", contour=role if role in _ROLES_ON_A_CONTOUR else None
+                )
         count, confidence = 0, confidence_of(_EXPECTED_ERROR_MM)
         for number, points in reporting(proposal.points.items(), stage(progress, 2, 4)):
             picture = pictures[number]
@@ -88,8 +90,11 @@ def _stays(tracing: Tracing, replace: bool) -> bool:
 class PhoneScatter:
     """Where the coils were during each picture's phone, as the model places them."""
 
-    def __init__(self, study: Study, recording: RecordingEntry | None = None) -> None:
-        entry, model = recording or study.recordings.named(None), results.current_model(study)
+    def __init__(
+        self, study: Study, recording: RecordingEntry | None = None, progress: Progress = unreported
+    ) -> None:
+        entry = recording or study.recordings.named(None)
+        model = results.current_model(study, progress)
         self._recordings = study.recordings.of_session(entry)
         self._placement = results.placement(study, entry, model)
         self._movements = results.current_alignment(study).alignment.movements

@@ -25,7 +25,7 @@ from napari_vocaltract.project.modelling.ultrasound import (
     scan_placement,
     ultrasound_model,
 )
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracking.chunks import Job, learn_tracker
 from napari_vocaltract.project.tracking.runs import scan_job

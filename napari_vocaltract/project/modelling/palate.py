@@ -16,7 +16,7 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.project.pictures import Pictures
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 
 _MOST_TONGUES = 20_000

@@ -15,7 +15,7 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.probe import Match, match_bite_planes, match_palates
 from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.modelling.blocks import BITE_PLANE, PALATE, Block, blocks_of
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.stored_results import Kind, find_result, store_result
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed

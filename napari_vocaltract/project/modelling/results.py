@@ -38,7 +38,7 @@ from napari_vocaltract.project.modelling.aligning import (
 from napari_vocaltract.project.modelling.lost import without_lost
 from napari_vocaltract.project.pictures import TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.stored_results import Kind, find_result, result_field, store_result
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed

@@ -15,10 +15,10 @@ from napari_vocaltract.io.audio import Audio
 from napari_vocaltract.io.drawing.showing import Show
 from napari_vocaltract.io.labels import as_phones
 from napari_vocaltract.io.sound import sound_of
-from napari_vocaltract.progress import Progress, meanwhile, unreported
+from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.modelling import results, ultrasound
 from napari_vocaltract.project.recordings import RecordingEntry
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.study import Entry, Study
 
@@ -91,7 +91,7 @@ def _ultrasound_scene(study: Study, scan: ScanEntry, progress: Progress, refit: 
     model = ultrasound.ultrasound_model(study, scan, refit, progress)
     contours, palate = ultrasound.session_sample(study, scan)
     with blaming(scan.path):
-        guess = meanwhile(lambda: ultrasound.contour_placement(model, contours, palate), progress)
+        guess = ultrasound.contour_placement(model, contours, palate)
     placement = ultrasound.stored_scan_placement(study, scan, model) or guess
     animation = ultrasound.animate_scan(study, scan, progress, model=model, placement=placement)
     animation = animation.with_phones(as_phones(study.tokens.of(scan.id)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -19,7 +19,7 @@ from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.models.alignment import PALATE, align
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
-from napari_vocaltract.progress import Progress, meanwhile, unreported
+from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.modelling.results import (
     contours_in_millimetres,
@@ -27,7 +27,7 @@ from napari_vocaltract.project.modelling.results import (
     stored_model,
 )
 from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.tracing.confidence import error_of
@@ -90,9 +90,7 @@ def ultrasound_model(
     if has_mri and (fitted := current_model(study, progress) if refit else stored_model(study)):
         return fitted.model
     with blaming(scan.path):
-        return meanwhile(
-            partial(_generic_tract_of, _Sample(*session_sample(study, scan))), progress
-        )
+        return _generic_tract_of(_Sample(*session_sample(study, scan)))
 
 
 def stored_scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid | None:

@@ -13,7 +13,7 @@ from napari_vocaltract.measures.agreement import Agreement, agreement_of
 from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.pictures import Pictures, TracedPicture
 from napari_vocaltract.project.project import Project
-from napari_vocaltract.project.store import Site
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.wording import counted, unused_name

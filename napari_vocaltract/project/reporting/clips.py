@@ -18,7 +18,7 @@ from napari_vocaltract.measures.polar import Curves
 from napari_vocaltract.project.batches import read_batches
 from napari_vocaltract.project.modelling.probe import probe_movement
 from napari_vocaltract.project.modelling.results import can_align, current_alignment
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.wording import listed, unused_name

@@ -1,7 +1,7 @@
 """Everything that a study can write. Matplotlib and PyAV are slow to load, so they wait."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from napari_vocaltract.animation.evaluation import evaluate_filter
 from napari_vocaltract.errors import VocalTractError, blaming
@@ -21,7 +21,7 @@ from napari_vocaltract.project.modelling.tongue_data import evaluate_tongues
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.reporting.guarding import check_study_output
 from napari_vocaltract.project.reporting.tracing_table import write_tracings
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed
@@ -93,10 +93,11 @@ def _tracings(order: _Order) -> list[str]:
 def _aligned(order: _Order) -> list[str]:
     study, writing = order.study, stage(order.progress, 1, 2)
     aligned = results.current_alignment(study, stage(order.progress, 0, 2))
+    pictures = results.modelled_pictures(study).without(aligned.alignment.unaligned)
     if not order.is_table:
         contours = results.aligned_contours(study, progress=writing)
+        contours = replace(contours, times=study.times_of(pictures))
         return aligned.notes + write_contours(order.path, contours, order.contour_format)
-    pictures = results.modelled_pictures(study).without(aligned.alignment.unaligned)
     write_tracings(order.path, study, pictures, writing, aligned.alignment.movements)
     return aligned.notes
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from napari_vocaltract.errors import CancelledError, VocalTractError, blaming
+from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.files import PathLike
@@ -19,7 +19,7 @@ from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.reporting import measuring
 from napari_vocaltract.project.reporting.guarding import check_study_output
 from napari_vocaltract.project.reporting.measured_frames import Frames, contour_frames
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Entry, Study
 
@@ -198,8 +198,6 @@ def _export(
         try:
             with blaming(each.path):
                 rows, own = table(each, measuring.study_frames(study, each, animated, progress))
-        except CancelledError:
-            raise
         except VocalTractError as error:
             errors.append(error)
             continue

@@ -12,7 +12,7 @@ from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.reconstruction import Reconstruction
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.stacking import bridged, stacked
-from napari_vocaltract.errors import CancelledError, VocalTractError
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape, Shapes
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.motion_table import inferred_points
@@ -105,8 +105,6 @@ def frames_from_coils(
     """Where no tongue coil is seen the model gives its mean, which is not measured."""
     try:
         found = reconstruct()
-    except CancelledError:
-        raise
     except VocalTractError as error:
         return coil_frames(recording, f"No tongue could be made: {error}.")
     coils, tongues = coil_frames(found.recording, *found.notes()), found.tongues

@@ -1,12 +1,14 @@
 """Measures of contours, scans and recordings, and the contacts and gestures in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from napari_vocaltract.animation.contact import CONTACT_MM
+from napari_vocaltract.animation.reconstruction import Reconstruction
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.contour_table import Contours
@@ -26,7 +28,7 @@ from napari_vocaltract.project.reporting.measured_frames import (
     contour_frames,
     frames_from_coils,
 )
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 
@@ -79,8 +81,13 @@ def chosen_numbers(
 
 
 def study_frames(
-    study: Study, entry: ScanEntry | RecordingEntry, animated: bool, progress: Progress
+    study: Study,
+    entry: ScanEntry | RecordingEntry,
+    animated: bool,
+    progress: Progress,
+    tongues: Callable[[], Reconstruction] | None = None,
 ) -> Frames:
+    """`tongues` spares a caller who has reconstructed a recording from doing so again."""
     if isinstance(entry, ScanEntry):
         if animated:
             from napari_vocaltract.project.modelling.ultrasound import (
@@ -98,7 +105,7 @@ def study_frames(
         return animated_frames(results.animate_study(study, entry, progress=progress))
     return frames_from_coils(
         study.recordings.open(entry),
-        lambda: reconstruct_study(study, entry, progress),
+        tongues or partial(reconstruct_study, study, entry, progress),
         study.recordings.outlines(entry),
     )
 

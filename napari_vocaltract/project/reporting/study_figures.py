@@ -27,7 +27,7 @@ from napari_vocaltract.project.reporting.sampling import (
     grids_of,
     survey,
 )
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import counted

@@ -13,7 +13,7 @@ from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.batches import Batch, read_batches
 from napari_vocaltract.project.pictures import Pictures
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 
 _FRAMES_A_PART = 1000

@@ -13,8 +13,7 @@ import numpy as np
 from napari_vocaltract.anatomy import Modality, Structure
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Picture, Shape
-from napari_vocaltract.geometry.volumes.plane import Plane
-from napari_vocaltract.io.scans import Scan, fingerprint, open_scan
+from napari_vocaltract.project.scan_entry import Source
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.tracking.workers import run_tasks
 from napari_vocaltract.tracing.track import Key, Tracked, Tracker
@@ -25,15 +24,6 @@ CHUNK_FRAMES = 250
 MOST_KEYS = 30
 _KEYS_EACH = 5
 _OTHERS = 60
-
-
-@dataclass(frozen=True)
-class Source:
-    """What any process needs to open a scan."""
-
-    path: Path
-    plane: Plane | None
-    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -205,9 +195,4 @@ def _key_picture(source: Source, frame: int, like: Source) -> Picture:
     return _Pictures(source, [frame], like)[0]
 
 
-@lru_cache(maxsize=3)
-def _opened(source: Source) -> Scan:
-    scan = open_scan(source.path, source.plane)
-    if fingerprint(scan) != source.fingerprint:
-        raise FileError(source.path, "has changed since it was added; locate the original")
-    return scan
+_opened = lru_cache(maxsize=3)(Source.open)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.project.modelling.blocks import is_bite_plane
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
-from napari_vocaltract.project.tracking.chunks import MOST_KEYS, Job, KeyFrame, Source, choose_keys
+from napari_vocaltract.project.tracking.chunks import MOST_KEYS, Job, KeyFrame, choose_keys
 from napari_vocaltract.wording import listed
 
 Traced = dict[tuple[ScanEntry, int], list[str]]
@@ -19,10 +19,6 @@ _ENOUGH_OWN_KEYS = 10
 def looks(scan: ScanEntry) -> tuple:
     """Return what like scans share. The probe lies differently in each ultrasound session."""
     return *_geometry(scan), scan.session if scan.modality == "ultrasound" else None
-
-
-def source_of(scan: ScanEntry) -> Source:
-    return Source(scan.path, scan.plane, scan.fingerprint)
 
 
 class Lender:
@@ -52,7 +48,7 @@ class Lender:
         for scan, frame in places:
             tracings = self._study.tracings(scan.site(frame))
             shape = {name: t.points for name, t in tracings.items() if name in traced[scan, frame]}
-            keys.append(KeyFrame(source_of(scan), frame, shape))
+            keys.append(KeyFrame(scan.source, frame, shape))
         if not keys:
             unlike = any(scan.modality == first.modality for scan, _ in self._traced)
             raise VocalTractError(
@@ -63,7 +59,7 @@ class Lender:
     def drop_unreadable(self, jobs: Sequence[Job]) -> list[tuple[ScanEntry, FileError]]:
         """Lend no more from those of the jobs' scans that have moved or changed; return them."""
         used, lost = {key.source for job in jobs for key in job.keys}, {}
-        for scan in dict.fromkeys(scan for scan, _ in self._traced if source_of(scan) in used):
+        for scan in dict.fromkeys(scan for scan, _ in self._traced if scan.source in used):
             try:
                 self._study.scans.open(scan)
             except FileError as error:

@@ -7,10 +7,10 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Mask
-from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.progress import Progress, reporting, unreported
+from napari_vocaltract.project.scan_entry import ScanEntry
+from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.spreading import spread
-from napari_vocaltract.project.store import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tally import integers_in
 from napari_vocaltract.project.tracing import Tracing
@@ -105,10 +105,10 @@ class Quality:
         traced = spread(np.flatnonzero(self.by_hand).tolist(), MOST_COMPARED // 4)
         indices = sorted({*traced, *spread(np.flatnonzero(~self.hidden).tolist(), MOST_COMPARED)})
         rows, columns = np.min([scan.shape for scan in self.reel.scans], axis=0)
-        pictures = []
-        for done, (scan, frame) in enumerate(map(self.reel.picture, indices)):
-            progress(done, len(indices))
-            pictures.append(self.study.scans.open(scan).frame(frame)[:rows, :columns])
+        pictures = [
+            self.study.scans.open(scan).frame(frame)[:rows, :columns]
+            for scan, frame in map(self.reel.picture, reporting(indices, progress))
+        ]
         found = suggest_frames(pictures, count, [indices.index(index) for index in traced])
         return sorted(indices[index] for index in found)
 
@@ -123,7 +123,13 @@ def accept(study: Study, site: Site) -> None:
 
 
 def mark_not_visible(
-    study: Study, scan: ScanEntry, frames: range, name: str = "tongue", hidden: bool = True
+    study: Study,
+    scan: ScanEntry,
+    frames: range,
+    name: str = "tongue",
+    hidden: bool = True,
+    *,
+    progress: Progress = unreported,
 ) -> None:
     """Say that a structure cannot be seen over a stretch, or take that back.
 
@@ -133,7 +139,7 @@ def mark_not_visible(
     sites = [scan.site(frame) for frame in frames]
     blank = Tracing.through([], state="not visible")
     with study.store.editing(f"Mark {name} {'not ' * hidden}visible"):
-        for site in sites:
+        for site in reporting(sites, progress):
             old = study.tracings(site).get(name)
             if hidden and (old is None or old.origin == "tracked"):
                 study.set_tracings(site, {name: blank})

@@ -11,19 +11,18 @@ import numpy as np
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.scans import ScanEntry
+from napari_vocaltract.project.scan_entry import ScanEntry, Source
 from napari_vocaltract.project.selection import EVERYTHING, Selection
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.project.tracking.chunks import (
     Chunk,
     Job,
-    Source,
     chunks_of,
     naming,
     run_jobs,
 )
-from napari_vocaltract.project.tracking.lending import Lender, looks, source_of
+from napari_vocaltract.project.tracking.lending import Lender, looks
 from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.tracing.track import Tracked
 from napari_vocaltract.wording import listed
@@ -49,7 +48,7 @@ class TrackingRun:
         lenient: bool = False,
     ) -> None:
         self._study, self._selection, self._lenient = study, selection, lenient
-        self._scans = {source_of(scan): scan for scan in scans}
+        self._scans = {scan.source: scan for scan in scans}
         self._lender = Lender(study)
         self._errors: dict[str, FileError] = {}
         self.done, self.edit = 0, 0
@@ -129,7 +128,7 @@ class TrackingRun:
         for group in groups.values():
             job, chunks = None, []
             for scan in group:
-                if source_of(scan) not in wanted or str(scan.path) in self._errors:
+                if scan.source not in wanted or str(scan.path) in self._errors:
                     continue
                 try:
                     if frames := self._study.chosen_frames(scan, self._selection):
@@ -157,7 +156,7 @@ class TrackingRun:
         wanted = chosen - {frame for frame, is_tracked in rows if is_tracked}
         return [
             replace(chunk, skipped=frozenset(chunk.frames) - wanted)
-            for chunk in chunks_of(source_of(scan), scan.frames)
+            for chunk in chunks_of(scan.source, scan.frames)
             if not lacking.isdisjoint(chunk.frames)
         ]
 
@@ -203,7 +202,7 @@ def track_together(
 def scan_job(study: Study, scan: ScanEntry) -> Job:
     """Return the work of tracking a whole scan, whatever is done already."""
     study.scans.open(scan)  # Refuses a file that has moved or changed.
-    return replace(Lender(study).job([scan]), chunks=chunks_of(source_of(scan), scan.frames))
+    return replace(Lender(study).job([scan]), chunks=chunks_of(scan.source, scan.frames))
 
 
 def _records(found: Tracked, name: str) -> np.ndarray:

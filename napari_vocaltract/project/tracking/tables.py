@@ -13,16 +13,16 @@ from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan, fingerprint
 from napari_vocaltract.models.correspondence import describe_structures
 from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.scan_entry import Source
+from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.tracing import check_on_picture
 from napari_vocaltract.project.tracking.chunks import (
     MOST_KEYS,
     Job,
     KeyFrame,
-    Source,
     choose_keys,
     chunks_of,
     run_jobs,
-    spread,
 )
 from napari_vocaltract.project.tracking.snapping import scale_and_modality
 from napari_vocaltract.tracing.confidence import confidence_of

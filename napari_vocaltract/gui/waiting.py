@@ -1,0 +1,115 @@
+"""Slow work runs in a thread, while the window shows its progress and offers to cancel it."""
+
+import gc
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import TypeVar
+
+from qtpy.QtCore import QObject, Qt, QTimer
+from qtpy.QtWidgets import QApplication, QDialog, QProgressBar, QPushButton, QWidget
+
+from napari_vocaltract.errors import CancelledError
+from napari_vocaltract.gui.layouts import column
+from napari_vocaltract.gui.widgets import note, unfocused
+from napari_vocaltract.progress import Progress
+
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 0.05
+_TURN_SECONDS = 0.015
+_BAR_STEPS = 1000
+
+
+class ProgressDialog(QDialog):
+    """Unlike Qt's own, it stays after Cancel, and so keeps the user off work that is ending."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Vocal tract")
+        self.setWindowModality(Qt.WindowModality.ApplicationModal)
+        self.setMinimumWidth(360)
+        self.is_cancelled = False
+        self.title, self._bar = note(), QProgressBar(textVisible=False)
+        self.cancel = unfocused(QPushButton("Cancel", autoDefault=False), "Stop this (Esc)")
+        self.cancel.clicked.connect(self.reject)
+        self.setLayout(column(self.title, self._bar, self.cancel, margin=12))
+
+    def display(self, title: str, share: float | None) -> None:
+        self.title.setText("Stopping…" if self.is_cancelled else title)
+        self.cancel.setEnabled(not self.is_cancelled)
+        self._bar.setMaximum(0 if share is None else _BAR_STEPS)
+        self._bar.setValue(int(_BAR_STEPS * (share or 0)))
+        self.show()
+
+    def reject(self) -> None:
+        self.is_cancelled = True
+
+
+class Waiter(QObject):
+    """Waits that follow each other at once share one dialog, and the patience before it opens."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window, self.dialog = window, ProgressDialog(window)
+        self._thread = ThreadPoolExecutor(1)
+        self._errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._share: float | None = None
+        self._due: float | None = None
+        self._ending = QTimer(self, singleShot=True, interval=0)
+        self._ending.timeout.connect(self._end)
+
+    def wait(self, title: str, work: Callable[[Progress], Result]) -> Result:
+        """Return what the work does. Once it is cancelled, its next report raises."""
+        self._ending.stop()
+        self._share, self.dialog.is_cancelled = None, False
+        # A collection in the thread would hold the window up, and could delete its widgets.
+        gc.freeze()
+        future = self._thread.submit(work, self._report)
+        future.add_done_callback(lambda _: self._errands.put(lambda: None))
+        try:
+            while not future.done():
+                self._take_a_turn(title)
+        finally:
+            gc.unfreeze()
+            self.dialog.is_cancelled = not future.done()
+            self._ending.start()
+        return future.result()
+
+    def on_window(self, question: Callable[[], Result]) -> Result:
+        """For the work to call: have the window's thread ask the user something."""
+        answer: Future[Result] = Future()
+
+        def ask() -> None:
+            self._end()
+            try:
+                answer.set_result(question())
+            except Exception as error:
+                answer.set_exception(error)
+
+        self._errands.put(ask)
+        return answer.result()
+
+    def _take_a_turn(self, title: str) -> None:
+        self._due = self._due or monotonic() + _PATIENCE_SECONDS
+        try:
+            self._errands.get(timeout=_TURN_SECONDS)()
+        except Empty:
+            if monotonic() >= self._due:
+                self.dialog.display(title, self._share)
+                QApplication.processEvents()
+
+    def _report(self, done: int, total: int) -> None:
+        if total:
+            self._share = done / total
+        if self.dialog.is_cancelled:
+            raise CancelledError
+
+    def _end(self) -> None:
+        self._due = None
+        if self.dialog.isVisible():
+            was_active = self.dialog.isActiveWindow()
+            self.dialog.hide()
+            if was_active:
+                self._window.activateWindow()
