@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -159,12 +159,12 @@ def structure_for(name: str, point_count: int) -> Structure:
 TOWARDS_TIP = (0.94, 0.34)
 
 
-def tip_index(tongue: Floats) -> int:
-    """Return where the tip is on a tongue that may start under it, as tongues in MRI do.
+def tip_index(tongues: Floats) -> Any:
+    """Return where the tip is on each of (..., points, axes), which in MRI start under it.
 
     It is the point of the front half that lies furthest forward and a little up.
     """
-    return int((tongue[: len(tongue) // 2 + 1, :2] @ TOWARDS_TIP).argmax())
+    return (tongues[..., : tongues.shape[-2] // 2 + 1, :2] @ TOWARDS_TIP).argmax(axis=-1)
 
 
 def require_tip_first(tongues: Iterable[Floats]) -> None:

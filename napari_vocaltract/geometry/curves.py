@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
 
@@ -79,12 +80,8 @@ def nearest_on_polyline(line: Floats, places: Floats) -> tuple[Floats, Floats]:
     """Return each place's nearest point on `line`, and that point's fractional index."""
     if len(line) == 1:
         return np.repeat(line, len(places), axis=0), np.zeros(len(places))
-    dx, dy = np.diff(line, axis=0).T
-    x, y = places[:, :1] - line[:-1, 0], places[:, 1:] - line[:-1, 1]
-    along = np.clip((x * dx + y * dy) / np.maximum(dx**2 + dy**2, SAME_POINT**2), 0, 1)
-    piece = ((x - along * dx) ** 2 + (y - along * dy) ** 2).argmin(axis=1)
-    share = along[np.arange(len(places)), piece]
-    return line[piece] + share[:, None] * (line[piece + 1] - line[piece]), piece + share
+    found = nearest_on_polylines(line[None], places[None])
+    return found.points[0], found.piece[0] + found.share[0]
 
 
 def nearest_on_curve(points: Floats, places: Floats) -> tuple[Floats, Floats]:

@@ -24,7 +24,7 @@ class Surface:
 
     def __init__(self, tract: Tract) -> None:
         self._curve = curve = tract.curve("tongue")
-        self._tip = picked(curve.knots, np.array([tip_index(each) for each in curve.points]))
+        self._tip = picked(curve.knots, tip_index(curve.points))
         self.line = curve.line(SURFACE_POINTS, self._tip)
 
     def marks_at(self, index: Floats) -> tuple[Floats, Mask]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.anatomy import STRUCTURES
+from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rows import picked
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
@@ -103,22 +104,13 @@ class Gaps(NamedTuple):
 
 def gaps_to(wall: Line, points: Line) -> Gaps:
     """Measure to an evenly spaced wall that has the air on its left."""
-    # The nearest corner c to p has the least |c|²/2 − c·p, which is one matrix product.
-    centre = wall[:, :1]
+    centre = wall[:, :1]  # Single precision is too coarse far from the origin.
     wall, points = wall - centre, points - centre
-    corners = np.stack([-wall.real, -wall.imag, np.abs(wall) ** 2 / 2], axis=1)
-    places = np.stack([points.real, points.imag, np.ones_like(points.real)], axis=2)
-    corner = (places @ corners).argmin(axis=2)
-    last = wall.shape[1] - 1
-    tangents = picked(np.gradient(wall, axis=1), corner)
-    is_past = ((points - picked(wall, corner)) * tangents.conj()).real > 0
-    piece = (corner - 1 + is_past).clip(0, last - 1)
-    start, step = picked(wall, piece), picked(np.diff(wall), piece)
-    local = (points - start) * step.conj()
-    along = (local.real / (np.abs(step) ** 2 + SAME_POINT)).clip(0, 1)
-    feet, share = start + along * step, (piece.astype(np.float32) + along) / last
+    found = nearest_on_polylines(*(line[..., None].view(np.float32) for line in (wall, points)))
+    feet = found.points.view(np.complex64)[..., 0]
+    share = (found.piece.astype(np.float32) + found.share) / (wall.shape[1] - 1)
     mm = np.abs(points - feet)
-    through = (local.imag < 0) & (share > 0) & (share < 1) & (mm < _DEEPEST_MM)
+    through = (found.aside < 0) & (share > 0) & (share < 1) & (mm < _DEEPEST_MM)
     return Gaps(np.where(through, -mm, mm), feet + centre, share)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import nearest_on_polyline
+from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.models.correspondence import Stack, describe_structures, stack_structure
@@ -19,7 +19,6 @@ from napari_vocaltract.progress import Progress, stage, unreported
 Basis = Literal["palate", "points", "palate-only"]
 """The palate helped by every other steady structure; reference points; or the paper's fit."""
 
-_NUMBERS_A_PART = 1000
 PALATE = "hard_palate"
 NEEDS: dict[Basis, str] = {
     "palate": "a hard palate or two reference points",
@@ -221,6 +220,5 @@ def _scatter(stack: Stack, alignment: Alignment | None = None) -> float:
     line = points.mean(axis=0)
     if len(line) > 1:
         line = np.vstack([11 * line[0] - 10 * line[1], line, 11 * line[-1] - 10 * line[-2]])
-    parts = np.array_split(points.reshape(-1, 2), points.size // _NUMBERS_A_PART + 1)
-    gaps = np.concatenate([part - nearest_on_polyline(line, part)[0] for part in parts])
+    gaps = points - (nearest_on_polylines(line[None], points).points if len(line) > 1 else line)
     return float(np.sqrt(np.square(gaps).sum(axis=-1).mean()))

@@ -90,8 +90,7 @@ def _roof_moves(model: ShapeModel, evidence: Evidence, movement: Rigid) -> tuple
         moves = directions[0] * heights[0, :, None]
         return palate - moves, moves
     tongues = Sighting.stacked(evidence.tongues, MOST_FRAMES).moved(movement).places
-    roofs = np.broadcast_to(roof, (len(tongues), *roof.shape))
-    piece, share, directions, heights = nearest_across(tongues, roofs)
+    piece, share, directions, heights = nearest_across(tongues, roof[None])
     over = (piece + share > 0) & (piece + share < tongues.shape[1] - 1)
     through = np.quantile(-heights * over, _STRAY_QUANTILE, axis=0).clip(0)
     return roof, directions.mean(axis=0) * through[:, None]

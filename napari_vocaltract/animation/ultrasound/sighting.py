@@ -11,8 +11,8 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths, unit
+from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
-from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.tracing.track.doubt import LOST_MM
@@ -137,15 +137,11 @@ def nearest_across(
     underside of the tip does, counts as further away.
     """
     steps = np.diff(lines, axis=1)
-    dx, dy = steps[:, None, :, 0], steps[:, None, :, 1]
-    x, y = (places[..., axis, None] - lines[:, None, :-1, axis] for axis in (0, 1))
-    shares = ((x * dx + y * dy) / np.maximum(dx**2 + dy**2, SAME_POINT**2)).clip(0, 1)
-    costs = (x - shares * dx) ** 2 + (y - shares * dy) ** 2
+    opposed = None
     if headings is not None:
-        costs += _OPPOSED_MM**2 * np.maximum(-headings @ unit(steps).swapaxes(1, 2), 0)
-    piece, frame = costs.argmin(axis=2), np.arange(len(lines))[:, None]
-    share, step = shares[frame, np.arange(places.shape[1]), piece], steps[frame, piece]
-    away = places - lines[frame, piece] - share[..., None] * step
+        opposed = _OPPOSED_MM**2 * np.maximum(-headings @ unit(steps).swapaxes(1, 2), 0)
+    nearest, piece, share, _ = nearest_on_polylines(lines, places, opposed)
+    away, step = places - nearest, steps[np.arange(len(lines))[:, None], piece]
     upward = unit(step[..., ::-1] * [1, -1])
     side = np.where((away * upward).sum(axis=-1, keepdims=True) < 0, -1, 1)
     directions = unit(side * away + _SHORTEST_MM * upward)

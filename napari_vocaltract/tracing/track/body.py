@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.geometry.curves import nearest_on_polyline
+from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.types import Floats, Mask
@@ -113,11 +113,6 @@ def _beside(shapes: Floats, part: Part, curve: Part) -> tuple[Floats, Floats]:
     """Return the nearest places on `curve`, and signed distances that are 0 past its ends."""
     lines = Splines(list(shapes[:, curve.span])).polylines(_STEPS * curve.count)
     points = shapes[:, part.span]
-    nearest, index = map(np.stack, zip(*map(nearest_on_polyline, lines, points), strict=True))
-    tangents = np.gradient(lines, axis=1)[
-        np.arange(len(lines))[:, None], np.rint(index).astype(int)
-    ]
-    away = points - nearest
-    side = np.sign(tangents[..., 0] * away[..., 1] - tangents[..., 1] * away[..., 0])
-    inside = (index > 0) & (index < lines.shape[1] - 1)
-    return nearest, side * inside * np.linalg.norm(away, axis=-1)
+    nearest, piece, share, aside = nearest_on_polylines(lines, points)
+    inside = (piece + share > 0) & (piece + share < lines.shape[1] - 1)
+    return nearest, np.sign(aside) * inside * np.linalg.norm(points - nearest, axis=-1)
