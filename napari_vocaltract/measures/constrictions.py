@@ -11,6 +11,7 @@ from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.measures.tract import Gaps, Line, Tract, gaps_to, lengths_along, lowest
 
 WALLS = ("hard_palate", "velum", "pharynx_wall")
+LIPS = ("lower_lip", "upper_lip")
 SURFACE_POINTS = 100
 # Lengths, not shares, because tracings reach unequally far down the root. The stretch between
 # them keeps an alveolar stop from counting as a narrow body too.
@@ -74,7 +75,7 @@ def walls_of(tract: Tract) -> list[Wall]:
     last = None
     for name in filter(tract.has, WALLS):
         for stretch in tract.curve(name).stretches():
-            places = lengths_along(line := stretch.line())
+            places = lengths_along(line := stretch.whole)
             if last:
                 places = places + last.places[:, -1:] + np.abs(line[:, :1] - last.line[:, -1:])
             walls.append(Wall(line, places, tract.mean_doubt(name)))
@@ -109,17 +110,15 @@ def tongue_narrowings(surface: Surface, walls: list[Wall]) -> dict[str, Narrowin
 
 def openings(tract: Tract) -> dict[str, Narrowing]:
     """Return the lip aperture and the velum opening, where their curves are there."""
-    found = {}
-    for name, soft, hard in (
-        ("lip_aperture", "lower_lip", "upper_lip"),
-        ("velum_opening", "velum", "pharynx_wall"),
-    ):
-        if tract.has(soft, hard):
-            line = tract.curve(hard).line()
-            doubt = np.hypot(tract.mean_doubt(soft), tract.mean_doubt(hard))
-            wall = Wall(line, lengths_along(line), doubt)
-            found[name] = _narrowest(tract.curve(soft).line(), wall)[1]
-    return found
+    pairs = {"lip_aperture": LIPS, "velum_opening": ("velum", "pharynx_wall")}
+    return {name: opening(tract, *pair) for name, pair in pairs.items() if tract.has(*pair)}
+
+
+def opening(tract: Tract, soft: str, hard: str) -> Narrowing:
+    """Return the narrowest place between two curves."""
+    line = tract.curve(hard).whole
+    doubt = np.hypot(tract.mean_doubt(soft), tract.mean_doubt(hard))
+    return _narrowest(tract.curve(soft).whole, Wall(line, lengths_along(line), doubt))[1]
 
 
 def _narrowest(line: Line, wall: Wall) -> tuple[Floats, Narrowing]:

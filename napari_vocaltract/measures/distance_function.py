@@ -6,7 +6,7 @@ import numpy as np
 
 from napari_vocaltract.geometry.rows import between
 from napari_vocaltract.geometry.types import Floats, Mask
-from napari_vocaltract.measures.constrictions import WALLS, openings
+from napari_vocaltract.measures.constrictions import LIPS, WALLS, opening
 from napari_vocaltract.measures.tract import Line, Tract, gaps_to, lengths_along
 
 _STATIONS = {"pharynx_wall": 16, "velum": 8, "hard_palate": 16, "upper_lip": 4}
@@ -65,20 +65,18 @@ def _stations(tract: Tract) -> list[tuple[str, Line]]:
     uvula = None
     if tract.has("velum"):
         velum = tract.curve("velum")
-        line = velum.line()
+        line = velum.whole
         share = np.abs(line - line[:, :1]).argmax(axis=1) / (line.shape[1] - 1)
         oral = velum.line(_STATIONS["velum"], start=share * velum.length, stop=np.zeros(1))
         stations, uvula = [("velum", oral)], oral[:, :1]
     if tract.has("pharynx_wall"):
         wall = tract.curve("pharynx_wall")
-        top = (
-            np.zeros(1) if uvula is None else gaps_to(wall.line(), uvula).share[:, 0] * wall.length
-        )
+        top = np.zeros(1) if uvula is None else gaps_to(wall.whole, uvula).share[:, 0] * wall.length
         stations.insert(0, ("pharynx_wall", wall.line(_STATIONS["pharynx_wall"], top)[:, ::-1]))
     if tract.has("hard_palate"):
         for stretch in reversed(tract.curve("hard_palate").stretches()):
             stations.append(("hard_palate", stretch.line(_STATIONS["hard_palate"])[:, ::-1]))
-    if lips := openings(tract).get("lip_aperture"):
-        line = tract.curve("upper_lip").line(_STATIONS["upper_lip"], lips.place)
+    if tract.has(*LIPS):
+        line = tract.curve("upper_lip").line(_STATIONS["upper_lip"], opening(tract, *LIPS).place)
         stations.append(("upper_lip", line[:, ::-1]))
     return stations

@@ -6,6 +6,7 @@ pairs of doubles. What stands still has one frame, and is broadcast.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from napari_vocaltract.geometry.types import Floats, Mask
 
 Line = NDArray[np.complexfloating[Any, Any]]
 
-LINE_POINTS = 40
+_LINE_POINTS = 40
 # Further behind a wall than this, a point has more likely gone round its end than through it.
 _DEEPEST_MM = 8.0
 
@@ -33,6 +34,7 @@ class Tract:
     """(frames or 1, points): the uncertainty in millimetres."""
     inferred: Mapping[str, Floats] = field(default_factory=dict)
     """(frames or 1, points): 1 where the point was not seen."""
+    _curves: dict[str, "Curve"] = field(default_factory=dict, init=False, repr=False)
 
     def has(self, *names: str) -> bool:
         """Say whether all these are there as curves."""
@@ -40,6 +42,11 @@ class Tract:
 
     def curve(self, name: str) -> "Curve":
         """Return a structure, running its usual way."""
+        if name not in self._curves:
+            self._curves[name] = self._forwards(name)
+        return self._curves[name]
+
+    def _forwards(self, name: str) -> "Curve":
         points = self.points[name]
         marks = [
             known.get(name, np.zeros(points.shape[:2])) for known in (self.doubt, self.inferred)
@@ -69,15 +76,19 @@ class Curve:
     def stretches(self) -> list["Curve"]:
         """Return the parts between gaps, which are NaN."""
         known = np.asarray(np.isfinite(self.points).all(axis=(0, 2)))
+        if known.all():
+            return [self]
         return [
             Curve(self.points[:, run], self.doubt[:, run], self.inferred[:, run])
             for run in runs_of(known)
             if run.stop - run.start > 1
         ]
 
-    def line(
-        self, count: int = LINE_POINTS, start: Floats | None = None, stop: Floats | None = None
-    ) -> Line:
+    @cached_property
+    def whole(self) -> Line:
+        return self.line(_LINE_POINTS)
+
+    def line(self, count: int, start: Floats | None = None, stop: Floats | None = None) -> Line:
         """Return evenly spaced points between two positions, by default the ends."""
         start = np.zeros(1) if start is None else start
         span = (self.length if stop is None else stop) - start
