@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from napari_vocaltract.geometry.rigid import best_rotation
 from napari_vocaltract.geometry.rows import by_pattern
 from napari_vocaltract.geometry.types import Floats
 
@@ -58,7 +59,7 @@ def rigid_group(tracks: Floats) -> list[int]:
 def steadying(references: Floats, pose: Floats, flat: bool = False) -> tuple[Floats, Floats]:
     """Return the rotations and shifts that bring each sample's references nearest to `pose`.
 
-    A point p goes to `p @ rotation + shift` (Kabsch's fit). Samples whose remaining references
+    A point p goes to `p @ rotation + shift`. Samples whose remaining references
     do not fix a rotation get NaN. `flat` tracks lie at z = 0 and turn only within that plane.
     """
     size = 2 if flat else 3
@@ -69,9 +70,7 @@ def steadying(references: Floats, pose: Floats, flat: bool = False) -> tuple[Flo
             continue
         seen, centre = references[rows][:, used], pose[used].mean(axis=0)
         covariances = seen.transpose(0, 2, 1) @ (pose[used] - centre)
-        left, _, right = np.linalg.svd(covariances[:, :size, :size])
-        left[..., -1] *= np.sign(np.linalg.det(left @ right))[:, None]
-        rotations[rows, :size, :size] = left @ right
+        rotations[rows, :size, :size] = best_rotation(covariances[:, :size, :size])
         shifts[rows] = centre - np.einsum("ni,nij->nj", seen.mean(axis=1), rotations[rows])
     return rotations, shifts
 

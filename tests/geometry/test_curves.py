@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
+from scipy.spatial.transform import Rotation
 
 from napari_vocaltract.geometry import curves
 from napari_vocaltract.geometry.calibration import Calibration
-from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.rigid import Rigid, best_rotation
 from napari_vocaltract.geometry.splines import Splines
 from napari_vocaltract.geometry.volumes.plane import Plane
 from napari_vocaltract.geometry.volumes.slice_choice import Slice
@@ -85,3 +86,20 @@ def test_a_chosen_slice_stays_square_and_turns_about_its_centre(offset, turn, ti
     axes = np.array([plane.across, plane.down])
     assert axes @ axes.T == pytest.approx(np.eye(2))
     assert plane.origin + np.array([50, 40]) @ axes == pytest.approx([offset, 0, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+def test_best_rotations_are_the_least_squares_ones_and_never_mirror(axes):
+    sources, targets = np.random.default_rng(0).normal(size=(2, 20, 6, 3)) * (np.arange(3) < axes)
+    turns = best_rotation(sources[..., :axes].swapaxes(1, 2) @ targets[..., :axes])
+    assert np.linalg.det(turns) == pytest.approx(1)
+    for source, target, turn in zip(sources, targets, turns, strict=True):
+        # A far point on the z axis keeps a flat fit from turning the plane over.
+        pole = np.array([[0, 0, 100.0 * (axes == 2)]])
+        expected = Rotation.align_vectors(np.vstack([target, pole]), np.vstack([source, pole]))[0]
+        assert pytest.approx(expected.as_matrix()[:axes, :axes]) == turn.T
+
+
+def test_equal_points_and_lone_points_are_not_turned():
+    assert Rigid.fit(arc(7), arc(7)) == Rigid()
+    assert Rigid.fit(np.ones((1, 2)), np.zeros((1, 2))) == Rigid(0, -1, -1)

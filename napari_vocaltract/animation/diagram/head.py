@@ -5,6 +5,7 @@ import numpy as np
 from napari_vocaltract.anatomy import STRUCTURES
 from napari_vocaltract.animation.diagram.threads import Thread, places, rounded, shifted, splined
 from napari_vocaltract.animation.model_parts import rows_of
+from napari_vocaltract.geometry.rigid import best_scaled_rotation
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 
@@ -121,8 +122,5 @@ class Head:
     def _fit_stock(self) -> Floats:
         """Return the turn and scale that best take the stock head to this one."""
         names = [name for name in (*_SKULL, "floor") if name in self.landmarks][: len(_SKULL)]
-        stock = np.array([_LANDMARKS[name] for name in names]) @ [1, 1j]
-        found = self.at(np.array([self.landmarks[name] for name in names])) @ [1, 1j]
-        stock -= stock.mean()
-        turn = np.vdot(stock, found) / np.vdot(stock, stock)
-        return np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
+        found = self.at(np.array([self.landmarks[name] for name in names]))
+        return best_scaled_rotation(np.array([_LANDMARKS[name] for name in names]), found)

@@ -128,8 +128,7 @@ def _refined(
 
 def _slopes(places: Floats, directions: Floats) -> Floats:
     """Return how far each place moves in its direction for one degree, one x and one y."""
-    turning = (np.radians(places[..., ::-1] * [-1, 1]) * directions).sum(axis=-1, keepdims=True)
-    return np.concatenate([turning, directions], axis=-1)
+    return (directions[..., None, :] @ Rigid.derivatives(places))[..., 0, :]
 
 
 def _against(roof: Floats, places: Floats) -> tuple[Floats, Floats]:

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from napari_vocaltract.geometry.rigid import best_scaled_rotation
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.prior import Prior
+
+_CLEARLY_MIRRORED = 0.01
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,11 @@ def similarity(source: Floats, target: Floats) -> Affine:
 
     It also mirrors where that fits clearly better, as for a speaker who faces the other way.
     """
-    here, there = source - source.mean(axis=0), target - target.mean(axis=0)
-    left, sizes, right = np.linalg.svd(there.T @ here)
-    if np.linalg.det(left @ right) < 0 and sizes[-1] < 0.01 * sizes[0]:
-        left[:, -1] *= -1
-    matrix = left @ right * sizes.sum() / (here**2).sum()
+    cross = (source - source.mean(axis=0)).T @ target
+    sizes, flip = np.linalg.svdvals(cross), np.ones(len(cross))
+    if np.linalg.det(cross) < 0 and sizes[-1] >= _CLEARLY_MIRRORED * sizes[0]:
+        flip[0] = -1
+    matrix = best_scaled_rotation(source * flip, target).T * flip
     return Affine(matrix, target.mean(axis=0) - matrix @ source.mean(axis=0))
 
 

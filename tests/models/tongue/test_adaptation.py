@@ -5,7 +5,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.speaker_maps import global_cost, local_cost
-from napari_vocaltract.models.tongue.transforms import condition_penalty, transformed
+from napari_vocaltract.models.tongue.transforms import condition_penalty, similarity, transformed
 from tests.benchmarks.tongue import synthetic_tongues
 
 AT = (2, 10, 20)
@@ -109,3 +109,8 @@ def test_adaptation_works_in_three_dimensions(method):
 def test_contours_that_do_not_suit_are_refused(model, contours, options, cause):
     with pytest.raises(VocalTractError, match=cause):
         adapt_tongue(model, contours, **options)
+
+
+def test_a_bend_too_slight_to_mirror_does_not_enlarge_the_scale():
+    source = np.array([(-30.0, -1), (0, 2), (30, -1)])
+    assert similarity(source, source * [1, -1]).matrix == pytest.approx(np.eye(2) * 1794 / 1806)

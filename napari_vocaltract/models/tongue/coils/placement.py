@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.rigid import best_rotation
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.coils.flesh import Flesh
 
@@ -91,13 +92,10 @@ def place(
 
 
 def best_turn(source: Floats, target: Floats) -> Floats:
-    """Return the rotation, never a reflection, that best lays centred `source` on `target`."""
+    """Return the rotation of columns that best lays `source`, which may be a row, on `target`."""
     cross = (target - target.mean(axis=0)).T @ (source - source.mean(axis=0))
     # Points in a row leave a spin about that row open; the identity settles it.
-    left, _, right = np.linalg.svd(cross + 1e-6 * np.abs(cross).max() * np.eye(len(cross)))
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    turn: Floats = left @ right
-    return turn
+    return best_rotation(cross + 1e-6 * np.abs(cross).max() * np.eye(len(cross)))
 
 
 def _surprise(scatter: Floats, covariance: Floats) -> float:
