@@ -38,8 +38,7 @@ def once_a_model(work: Callable[[ShapeModel], T]) -> Callable[[ShapeModel], T]:
 @once_a_model
 def rows_of(model: ShapeModel) -> dict[str, NDArray[np.intp]]:
     """Return which of the model's points belong to each name."""
-    rows = np.split(np.arange(len(model.mean)), np.cumsum(model.counts)[:-1])
-    return dict(zip(model.names, rows, strict=True))
+    return model.by_structure(np.arange(len(model.mean)))
 
 
 @once_a_model

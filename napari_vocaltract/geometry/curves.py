@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.geometry.nearest import nearest_on_polylines
+from napari_vocaltract.geometry.rows import runs_of
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats, Mask
 
@@ -25,15 +26,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], SAME_POINT)
 
 
-def spline_at(points: Floats, positions: Floats) -> Floats:
-    """Evaluate the spline through `points` (n, 2) at chord-length `positions`."""
-    return Splines([points]).at(np.asarray(positions)[None])[0]
-
-
 def densify(points: Floats, steps: int = _DENSE_STEPS) -> Floats:
     """Return the spline as a polyline of `steps` pieces between neighbouring points."""
     indices = np.arange((len(points) - 1) * steps + 1) / steps
-    return spline_at(points, np.interp(indices, np.arange(len(points)), arc_lengths(points)))
+    positions = np.interp(indices, np.arange(len(points)), arc_lengths(points))
+    return Splines([points]).at(positions[None])[0]
 
 
 def at_fractions(points: Floats, fractions: Floats) -> Floats:
@@ -61,13 +58,30 @@ def _fineness(points: int) -> int:
 
 def unbroken(points: Floats) -> list[Floats]:
     """Return the stretches of two or more points between a line's NaN."""
-    parts = np.split(points, np.flatnonzero(np.isnan(points).any(axis=1)))
-    return [kept for part in parts if len(kept := part[~np.isnan(part).any(axis=1)]) > 1]
+    known = np.asarray(~np.isnan(points).any(axis=1))
+    return [points[run] for run in runs_of(known, shortest=2)]
+
+
+def tangents(points: Floats) -> Floats:
+    """Return the unit direction at each point of (..., points, axes)."""
+    return unit(np.gradient(points, axis=-2))
 
 
 def normals(points: Floats) -> Floats:
     """Return the unit normal at each point: the tangent turned from +x towards +y."""
-    return unit(np.gradient(points, axis=0))[:, ::-1] * [-1, 1]
+    return tangents(points)[..., ::-1] * [-1, 1]
+
+
+def enclosed_area(points: Floats) -> Floats:
+    """Return the area between (..., points, 2) and its chord, positive if it turns from x to y."""
+    x, y = np.moveaxis(points - points[..., :1, :], -1, 0)
+    return (np.vecdot(x[..., :-1], y[..., 1:]) - np.vecdot(y[..., :-1], x[..., 1:])) / 2
+
+
+def one_way(curves: Floats) -> Floats:
+    """Return evenly spaced (curves, points, 2), all running as most of them do."""
+    backwards = np.tensordot(curves - curves[:, ::-1], curves[0] - curves[0].mean(axis=0)) < 0
+    return np.where((backwards ^ (backwards.mean() > 0.5))[:, None, None], curves[:, ::-1], curves)
 
 
 def band_edges(points: Floats, half_widths: Floats) -> tuple[Floats, Floats]:

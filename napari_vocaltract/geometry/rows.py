@@ -28,6 +28,12 @@ def by_pattern(seen: Mask) -> Iterator[tuple[Mask, NDArray[np.intp]]]:
             yield seen[rows[0]], rows
 
 
+def runs_of(marked: Mask, shortest: int = 1) -> list[slice]:
+    """Return the stretches in which a mask is true."""
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [slice(start, stop) for start, stop in edges if stop - start >= shortest]
+
+
 def interpolate_rows(shares: Floats, known: Floats, values: NDArray[Any]) -> Floats:
     """Do `np.interp` for each row of `known`, which rises from 0 to 1. The others are broadcast."""
     # Each row gets its own stretch of one axis, so that one call interpolates all.

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from napari_vocaltract.anatomy import STRUCTURES
 from napari_vocaltract.geometry.nearest import nearest_on_polylines
-from napari_vocaltract.geometry.rows import picked
+from napari_vocaltract.geometry.rows import picked, runs_of
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
-from napari_vocaltract.geometry.types import Floats, Mask
+from napari_vocaltract.geometry.types import Floats
 
 Line = NDArray[np.complexfloating[Any, Any]]
 
@@ -80,8 +80,7 @@ class Curve:
             return [self]
         return [
             Curve(self.points[:, run], self.doubt[:, run], self.inferred[:, run])
-            for run in runs_of(known)
-            if run.stop - run.start > 1
+            for run in runs_of(known, shortest=2)
         ]
 
     @cached_property
@@ -136,8 +135,3 @@ def lowest(values: Floats) -> Floats:
 
 def lengths_along(line: Line) -> Floats:
     return np.abs(np.diff(line, prepend=line[:, :1])).cumsum(axis=1)
-
-
-def runs_of(marked: Mask) -> list[slice]:
-    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure, structure_for
-from napari_vocaltract.geometry.curves import resample_all
+from napari_vocaltract.geometry.curves import one_way, resample_all
 from napari_vocaltract.geometry.types import Floats, Mask, Shapes
 from napari_vocaltract.progress import Progress, reporting, unreported
 
@@ -43,12 +43,7 @@ def stack_structure(shapes: Shapes, structure: Structure) -> Stack:
     rows = np.flatnonzero(sizes == 1 if structure.count == 1 else sizes > 1)
     points = np.full((len(shapes), structure.count, 2), np.nan)
     if len(rows):
-        even = resample_all([traced[row] for row in rows], structure.count)
-        first = even[0] - even[0].mean(axis=0)
-        backwards = np.tensordot(even - even[:, ::-1], first) < 0
-        points[rows] = np.where(
-            (backwards ^ (backwards.mean() > 0.5))[:, None, None], even[:, ::-1], even
-        )
+        points[rows] = one_way(resample_all([traced[row] for row in rows], structure.count))
     return Stack(structure, points)
 
 

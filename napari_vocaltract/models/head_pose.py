@@ -10,10 +10,8 @@ A pose is a row of degrees, x and y, as in `Rigid`.
 
 import numpy as np
 
-from napari_vocaltract.geometry.curves import normals
-from napari_vocaltract.geometry.gaussian import (
-    rough_kernel,
-)
+from napari_vocaltract.geometry.curves import normals, tangents
+from napari_vocaltract.geometry.gaussian import rough_kernel
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.progress import Progress, reporting, unreported
@@ -108,8 +106,7 @@ def _error_pattern(template: Floats) -> Floats:
     """Return the covariance of tracing errors over x, y, x, y, ..., up to a factor."""
     if len(template) == 1:
         return _POINT * np.eye(2)
-    across = normals(template)
-    along = across[:, ::-1] * [1, -1]
+    along, across = tangents(template), normals(template)
     place = np.linspace(-1, 1, len(template))
     waves, straight = rough_kernel(place, _WAVE_REACH), 1 + np.outer(place, place)
     pattern = _JITTER * np.eye(template.size)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.errors import VocalTractError
@@ -106,7 +107,7 @@ class ShapeModel:
         """Return the structures for one set of weights. With none it is the mean shape."""
         return self.by_structure(self.points(np.asarray(weights, float)))
 
-    def by_structure(self, values: Floats) -> dict[str, Floats]:
+    def by_structure(self, values: NDArray[Any]) -> dict[str, NDArray[Any]]:
         """Share out an array that has a row for each of the model's points."""
         return {name: values[rows] for name, rows in self._rows.items()}
 

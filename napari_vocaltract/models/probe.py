@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths, nearest_on_polyline, unbroken
+from napari_vocaltract.geometry.curves import arc_lengths, nearest_on_polyline, unbroken, unit
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 
@@ -90,8 +90,7 @@ def _settle(
 ) -> tuple[float, Floats, Floats, Floats] | None:
     """Improve a pose by Gauss-Newton steps. Return its cost, itself, its gaps and its precision."""
     steps = np.diff(line, axis=0)
-    sizes = np.maximum(np.hypot(*steps.T), 1e-9)
-    normals, is_gap = steps[:, ::-1] * [-1, 1] / sizes[:, None], sizes > 1.6 * _SPACING_MM
+    normals, is_gap = unit(steps)[:, ::-1] * [-1, 1], np.hypot(*steps.T) > 1.6 * _SPACING_MM
     for _ in range(_ROUNDS):
         turned = Rigid(pose[0]).apply(points)
         nearest, index = nearest_on_polyline(line, turned + pose[1:])

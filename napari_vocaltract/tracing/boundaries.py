@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from napari_vocaltract.anatomy import Modality
-from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.curves import arc_lengths, enclosed_area
 from napari_vocaltract.geometry.types import Floats
 
 
@@ -134,15 +134,14 @@ def bright_side_odds(stroke: Floats, modality: Modality, structure: str) -> floa
     the facing: the side that the stroke wraps round, and which way is up.
     """
     length = arc_lengths(stroke)[-1]
-    x, y = (stroke - stroke[0]).T
-    area = (x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
-    inside = np.clip(area / length / _CLEAR_BULGE_MM, -2, 2)
-    below = x[-1] / length
+    chord = stroke[-1] - stroke[0]
+    inside = np.clip(enclosed_area(stroke) / length / _CLEAR_BULGE_MM, -2, 2)
+    below = chord[0] / length
     if modality == "ultrasound":
         lean = -inside - below
     elif structure in _TISSUE_BELOW:
         lean = inside + below * _TISSUE_BELOW[structure]
-    elif structure == "velum" and np.hypot(x[-1], y[-1]) < length / 2:
+    elif structure == "velum" and np.hypot(*chord) < length / 2:
         lean = inside  # Both of its faces are traced, as a loop.
     elif structure in ("hard_palate", "velum"):
         lean = -below

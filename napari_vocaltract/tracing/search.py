@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from napari_vocaltract.geometry.curves import arc_lengths, normals, resample
+from napari_vocaltract.geometry.curves import arc_lengths, normals, resample, unit
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.boundaries import Course
 from napari_vocaltract.tracing.evidence import REACH_MM, Evidence, edge_strength
@@ -88,8 +88,8 @@ class _Lattice:
         self.gap = float(length / (count - 1))
         # The picture is read at thrice the stations' rate and averaged, which calms speckle.
         fine = resample(stroke, 3 * count - 2)
-        across = gaussian_filter1d(normals(fine), 3 * course.fan / self.gap, 0, mode="nearest")
-        across /= np.maximum(np.hypot(*across.T), 1e-9)[:, None]
+        fan = 3 * course.fan / self.gap
+        across = unit(gaussian_filter1d(normals(fine), fan, axis=0, mode="nearest"))
         self.stations, self.across = fine[::3], across[::3]
         self.fine_across = across
         self.fine_places = fine[:, None] + across[:, None] * _OFFSETS[:, None]

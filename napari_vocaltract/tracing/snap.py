@@ -12,11 +12,7 @@ import numpy as np
 from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import checked_scale
-from napari_vocaltract.geometry.curves import (
-    arc_lengths,
-    densify,
-    nearest_on_polyline,
-)
+from napari_vocaltract.geometry.curves import arc_lengths, densify, nearest_on_polyline
 from napari_vocaltract.geometry.types import Floats, Mask, Picture
 from napari_vocaltract.tracing.boundaries import boundary_for, bright_side_odds
 from napari_vocaltract.tracing.confidence import confidence_of

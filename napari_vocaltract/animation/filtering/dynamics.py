@@ -10,9 +10,7 @@ from napari_vocaltract.animation.filtering.kalman import (
     Drift,
     StateSpace,
 )
-from napari_vocaltract.geometry.gaussian import (
-    MEDIAN_SQUARE,
-)
+from napari_vocaltract.geometry.gaussian import MEDIAN_SQUARE
 from napari_vocaltract.geometry.types import Floats
 
 _MOST_SAMPLES = 3000

@@ -9,9 +9,7 @@ from napari_vocaltract.animation.registration.carriers import Carrier, Flesh, Si
 from napari_vocaltract.animation.registration.palate_fit import PalateFit
 from napari_vocaltract.animation.registration.placement import check_size, first_placement
 from napari_vocaltract.animation.registration.speech import Speech
-from napari_vocaltract.geometry.gaussian import (
-    whitening,
-)
+from napari_vocaltract.geometry.gaussian import whitening
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 

@@ -10,9 +10,7 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration.palate_fit import PalateFit
 from napari_vocaltract.animation.registration.speech import Speech, summarise
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.gaussian import (
-    whitening,
-)
+from napari_vocaltract.geometry.gaussian import whitening
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel

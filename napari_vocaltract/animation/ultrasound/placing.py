@@ -7,11 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from napari_vocaltract.anatomy import tip_index
-from napari_vocaltract.animation.ultrasound.sighting import (
-    Sighting,
-    Surface,
-    nearest_across,
-)
+from napari_vocaltract.animation.ultrasound.sighting import Sighting, Surface, nearest_across
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths
 from napari_vocaltract.geometry.rigid import Rigid
@@ -164,7 +160,7 @@ def check_size(model: ShapeModel, evidence: Evidence) -> None:
     tongue = Surface.of(model).mean
     whole = arc_lengths(tongue[tip_index(tongue) :])[-1]
     places = Sighting.stacked(evidence.tongues, MOST_FRAMES).places
-    seen = np.median([arc_lengths(curve)[-1] for curve in places])
+    seen = np.median(arc_lengths(places)[:, -1])
     if not _LENGTH_SHARES[0] < seen / whole < _LENGTH_SHARES[1]:
         raise VocalTractError(
             f"the seen tongue is {seen:.0f} mm long and the model's whole tongue {whole:.0f} mm: "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths, unit
+from napari_vocaltract.geometry.curves import arc_lengths, enclosed_area, tangents, unit
 from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
@@ -108,8 +108,7 @@ class Surface:
     def gaps(self, weights: Floats, seen: Sighting) -> Gaps:
         """Compare (frames, weights) with as many stacked sightings."""
         lines = self.mean + np.tensordot(weights, self.modes, axes=(1, 2))
-        headings = unit(np.gradient(seen.places, axis=1))
-        piece, share, directions, mm = nearest_across(lines, seen.places, headings)
+        piece, share, directions, mm = nearest_across(lines, seen.places, tangents(seen.places))
         share = share[..., None, None]
         modes = (1 - share) * self.modes[piece] + share * self.modes[piece + 1]
 
@@ -150,6 +149,5 @@ def nearest_across(
 
 def _runs_from_tip(curve: Floats) -> bool:
     """From the tip, a tongue runs backwards and, however the probe is tilted, anticlockwise."""
-    x, y = (curve - curve[0]).T
-    area = (x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
-    return bool(_ARCH_SAY * area > x[-1] * np.hypot(x[-1], y[-1]))
+    x, y = curve[-1] - curve[0]
+    return bool(_ARCH_SAY * enclosed_area(curve) > x * np.hypot(x, y))

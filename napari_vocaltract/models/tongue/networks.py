@@ -132,6 +132,7 @@ def _spread_out(places: Floats, most: int) -> Floats:
 
 
 def _k_means(places: Floats, count: int) -> Floats:
+    """Unlike SciPy's `kmeans2`, drop a mean that has no members, and do not warn of it."""
     means = _spread_out(places, count)
     for _ in range(8):
         nearest = ((means**2).sum(axis=1) - 2 * places @ means.T).argmin(axis=1)

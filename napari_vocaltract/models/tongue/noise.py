@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_vocaltract.geometry.gaussian import (
-    MEDIAN_SQUARE,
-    whitening,
-)
+from napari_vocaltract.geometry.curves import tangents
+from napari_vocaltract.geometry.gaussian import MEDIAN_SQUARE, whitening
 from napari_vocaltract.geometry.types import Floats
-from napari_vocaltract.models.tongue.prior import Prior, tangents
+from napari_vocaltract.models.tongue.prior import Prior
 
 COIL_NOISE_MM = 0.4
 """Standard deviation on each axis."""

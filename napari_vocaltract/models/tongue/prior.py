@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths, unit
+from napari_vocaltract.geometry.curves import arc_lengths, tangents
 from napari_vocaltract.geometry.types import Floats
 
 
@@ -63,11 +63,6 @@ class Prior:
         blocks = np.einsum("papb->pab", covariance.reshape(*self.mean.shape, *self.mean.shape))
         along = np.einsum("pa,pab,pb->p", self.tangents, blocks, self.tangents)
         return np.maximum(np.einsum("paa->p", blocks) - along, 0)
-
-
-def tangents(contours: Floats) -> Floats:
-    """Return the unit direction at each point of (..., points, axes)."""
-    return unit(np.gradient(contours, axis=-2))
 
 
 def require_array(name: str, array: Floats, shape: tuple[int, ...]) -> None:

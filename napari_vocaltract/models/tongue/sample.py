@@ -7,9 +7,7 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import arc_lengths
-from napari_vocaltract.geometry.gaussian import (
-    rough_kernel,
-)
+from napari_vocaltract.geometry.gaussian import rough_kernel
 from napari_vocaltract.geometry.rows import by_pattern, interpolate_rows, thinned
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.prior import Prior

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import tangents
 from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats, Mask
@@ -15,7 +16,7 @@ from napari_vocaltract.models.tongue.model import TongueModel, Validation
 from napari_vocaltract.models.tongue.networks import Setting
 from napari_vocaltract.models.tongue.noise import as_coils
 from napari_vocaltract.models.tongue.prediction import SeenCoils, widening
-from napari_vocaltract.models.tongue.prior import Prior, tangents
+from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import Sample, checked, completed
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import listed

@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_vocaltract.anatomy import Structure, structure_for
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.curves import arc_lengths, resample
+from napari_vocaltract.geometry.curves import arc_lengths, one_way, resample
 from napari_vocaltract.geometry.types import Floats, Picture, Shape
 from napari_vocaltract.tracing.snap import in_millimetres
 
@@ -100,8 +100,4 @@ def _alike(curves: list[Floats], structure: Structure) -> Floats:
         length = np.median([arc_lengths(curve)[-1] for curve in curves])
         count = int(np.clip(round(length / HANDLE_MM) + 1, _FEWEST_HANDLES, _MOST_HANDLES))
         even = np.stack([resample(curve, count) for curve in curves])
-    centred = even - even.mean(axis=1, keepdims=True)
-    backwards = ((centred - centred[:, ::-1]) * centred[0]).sum(axis=(1, 2)) < 0
-    if backwards.mean() > 0.5:
-        backwards = ~backwards
-    return np.where(backwards[:, None, None], even[:, ::-1], even)
+    return one_way(even)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.gaussian import rough_kernel
 from napari_vocaltract.geometry.splines import SAME_POINT, Splines
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.track.keys import HANDLE_MM
@@ -32,9 +33,8 @@ class ShapePrior:
         """Learn from `curves` (keys, handles, 2)."""
         mean = curves.mean(axis=0)
         moves = (curves - mean).reshape(len(curves), -1)
-        places = np.arange(len(mean)) * HANDLE_MM * np.sqrt(3) / _NOVELTY_LENGTH_MM
-        apart = np.abs(places - places[:, None])
-        novel = _NOVELTY_MM**2 * np.kron((1 + apart) * np.exp(-apart), np.eye(2))  # Matérn 3/2.
+        alike = rough_kernel(np.arange(len(mean)) * HANDLE_MM, _NOVELTY_LENGTH_MM)
+        novel = _NOVELTY_MM**2 * np.kron(alike, np.eye(2))
         return cls(mean, novel + _BOLDNESS * moves.T @ moves / max(len(curves) - 1, 1))
 
     def likeliest(self, curves: Floats, doubt: Floats) -> Floats:
@@ -53,7 +53,6 @@ class ShapePrior:
 
     def respaced(self, curves: Floats) -> Floats:
         """Slide handles part of the way back to their usual spacing, as the flow bunches them."""
-        usual = arc_lengths(self.mean)
-        own = np.stack([arc_lengths(curve) for curve in curves])
+        usual, own = arc_lengths(self.mean), arc_lengths(curves)
         wanted = own[:, -1:] * usual / max(usual[-1], SAME_POINT)
         return Splines(list(curves)).at(own + _EVENING * (wanted - own))

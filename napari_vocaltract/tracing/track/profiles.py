@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from napari_vocaltract.geometry.splines import SAME_POINT
+from napari_vocaltract.geometry.curves import unit
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.tracing.patch import Grid
 from napari_vocaltract.tracing.track.keys import HANDLE_MM, along
@@ -93,8 +93,7 @@ class Profiles:
 def across(curves: Floats) -> Floats:
     """Return the unit normals of curves (..., handles, 2), averaged so that they cross less."""
     tangents = along(curves.shape[-2], 1.0) @ np.gradient(curves, axis=-2)
-    sizes = np.maximum(np.linalg.norm(tangents, axis=-1, keepdims=True), SAME_POINT)
-    return np.asarray(tangents[..., ::-1] * [-1, 1] / sizes)
+    return unit(tangents)[..., ::-1] * [-1, 1]
 
 
 def smoothed(curves: Floats, stiffness: float) -> Floats:

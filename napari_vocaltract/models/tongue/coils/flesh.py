@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_vocaltract.geometry.gaussian import (
-    smooth_kernel,
-)
+from napari_vocaltract.geometry.gaussian import smooth_kernel
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue.prior import Prior
 
