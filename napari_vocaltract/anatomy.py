@@ -9,11 +9,14 @@ import numpy as np
 
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.curves import enclosed_area
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Mask
 
 Modality = Literal["mri", "ultrasound"]
 Kind = Literal["curve", "template", "point"]
+
+_VELUM_ORAL_SIDE = (-1, -0.3)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,15 @@ class Structure:
         """Say the same of each of (curves, points, 2)."""
         if self.heading is None or facing is None:
             return np.zeros(len(curves), bool)
-        return Calibration(1, facing).to_mm(curves[:, -1] - curves[:, 0]) @ self.heading < 0
+        return self.against_guide(Calibration(1, facing).to_mm(curves[:, [0, -1]]))
+
+    def against_guide(self, curves: Floats) -> Mask:
+        """Say which of (curves, points, 2) millimetres run from the guide's end to its start."""
+        chords = curves[:, -1] - curves[:, 0]
+        if self.name == "velum":
+            # Its oral side runs back and down. Traced round the uvula, it turns clockwise.
+            return chords @ _VELUM_ORAL_SIDE * np.hypot(*chords.T) < enclosed_area(curves)
+        return chords @ (self.heading or (0, 0)) < 0
 
 
 def _point(name: str, guide: str, contour: str | None = None, steady: bool = False) -> Structure:

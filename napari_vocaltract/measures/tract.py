@@ -52,10 +52,9 @@ class Tract:
             known.get(name, np.zeros(points.shape[:2])) for known in (self.doubt, self.inferred)
         ]
         whole = np.dstack([points, *(np.broadcast_to(mark, points.shape[:2]) for mark in marks)])
-        if heading := STRUCTURES[name].heading:
-            ends = whole[:, np.isfinite(points).all(axis=(0, 2))]
-            backwards = (ends[:, -1, :2] - ends[:, 0, :2]) @ heading < 0
-            whole[backwards] = whole[backwards, ::-1]
+        known = np.isfinite(points).all(axis=(0, 2))
+        backwards = STRUCTURES[name].against_guide(points if known.all() else points[:, known])
+        whole[backwards] = whole[backwards, ::-1]
         return Curve(whole[..., :2], whole[..., 2], whole[..., 3])
 
     def mean_doubt(self, name: str) -> Floats:

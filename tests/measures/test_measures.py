@@ -131,6 +131,23 @@ def test_the_curvature_index_filters_as_published():
     assert shape_indices(points[None] @ [1, 1j])[0] == pytest.approx(expected, rel=1e-3)
 
 
+@pytest.mark.parametrize("share", [0.45, 0.7, 1])
+def test_a_velum_may_be_traced_from_either_end(truth, share):
+    """It is traced on its oral side, round the uvula, or on both sides."""
+    found = []
+    for step in (1, -1):
+        shapes = {
+            frame: {**shape, "velum": resample(shape["velum"], 40)[: int(40 * share)][::step]}
+            for frame, shape in truth.millimetres.items()
+        }
+        found.append(measure(vt.Contours(millimetres=shapes)).columns)
+    for name, forwards in found[0].items():
+        assert found[1][name] == pytest.approx(forwards, nan_ok=True)
+    assert found[0]["body_constriction_mm"] == pytest.approx(
+        measure(truth).columns["body_constriction_mm"], abs=0.5
+    )
+
+
 def test_real_shapes_agree_with_a_dense_search(truth):
     found = measure(truth)
     for row, frame in enumerate(found.frames):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_vocaltract.anatomy import STRUCTURES
+from napari_vocaltract.anatomy import structure_for
 from napari_vocaltract.animation.diagram.threads import Thread, places, rounded, shifted, splined
 from napari_vocaltract.animation.model_parts import rows_of
 from napari_vocaltract.geometry.rigid import best_scaled_rotation
@@ -94,10 +94,8 @@ class Head:
         return shifted(chin, np.linspace([0, 0], [0, -max(lack, 0)], len(chin)))
 
     def _forwards(self, name: str, thread: Thread) -> Thread:
-        heading = STRUCTURES[name].heading if name in STRUCTURES else None
-        if name == "velum":
-            heading = (0, 1) if self.is_looped(thread) else (-1, 0)
-        return thread[::-1] if heading and self.at(thread[-1] - thread[0]) @ heading < 0 else thread
+        structure = structure_for(name, len(thread))
+        return thread[::-1] if structure.against_guide(self.at(thread)[None])[0] else thread
 
     def _find_landmarks(self) -> dict[str, Thread]:
         ends = {

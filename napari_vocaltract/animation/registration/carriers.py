@@ -41,7 +41,6 @@ _SURFACES = {
     "LL": _Surface("lower_lip", -1, (0.87, 0.5), -2),
     "velum": _Surface("velum", 1, (-0.5, -0.87), -12),
 }
-_VELUM_HEADING = (-1, 0.3)
 
 
 class Sites(NamedTuple):
@@ -151,8 +150,7 @@ def _flesh(shapes: Shapes, surface: _Surface) -> Flesh | None:
     if not (traced := _traced(shapes, surface.structure)):
         return None
     curves, present = traced
-    heading = STRUCTURES[surface.structure].heading or _VELUM_HEADING
-    if (curves[:, -1] - curves[:, 0]).mean(axis=0) @ heading < 0:
+    if STRUCTURES[surface.structure].against_guide(curves.mean(axis=0)[None])[0]:
         curves = curves[:, ::-1]
     lengths = arc_lengths(curves)[:, -1]
     # A blurred extreme does not leap about on a blunt tip.
