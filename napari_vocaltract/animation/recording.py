@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
+
+T = TypeVar("T")
 
 Role = Literal["tongue", "lip", "jaw", "velum", "reference", "off-midline", "unknown"]
 _USUAL_ROLES: dict[str, Role] = {"UL": "lip", "LL": "lip", "LI": "jaw", "V": "velum"}
@@ -82,7 +84,19 @@ class Recording:
         """Give a coil its file's name back where that, and not ours, is among these points."""
         names = {coil: standard_name(self.sensors.get(coil, coil)) for coil in self.coils}
         names = {c: n if n in points and c not in points else c for c, n in names.items()}
-        return replace(self, coils={names[coil]: xy for coil, xy in self.coils.items()})
+        roles = {coil: self.role(coil) for coil, name in names.items() if name != coil}
+
+        def renamed(by_coil: Mapping[str, T]) -> dict[str, T]:
+            return {names.get(coil, coil): value for coil, value in by_coil.items()}
+
+        return replace(
+            self,
+            coils=renamed(self.coils),
+            lateral=renamed(self.lateral),
+            quality=renamed(self.quality),
+            roles=renamed({**self.roles, **roles}),
+            sensors=renamed(self.sensors),
+        )
 
     def role(self, coil: str) -> Role:
         return self.roles.get(coil) or usual_role(coil)

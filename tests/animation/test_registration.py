@@ -128,3 +128,12 @@ def test_pooling_numbers_the_phones_that_have_samples_and_keeps_a_palate():
     both = Recording.pooled([one, replace(one, palate=np.eye(2))]).thinned(4)
     assert both.phones == (Phone(1, 2, "a"), Phone(5, 6, "a"))
     assert both.palate == pytest.approx(np.eye(2))
+
+
+def test_coils_under_their_files_names_keep_their_roles(model):
+    theirs = {"T1": "TT", "T2": "TB", "T3": "TD"}
+    renamed = replace(model, names=tuple(theirs.get(name, name) for name in model.names))
+    high = changed(session()[0], lambda name, xy: np.add(xy, (0, 6 * (name in theirs))))
+    high = replace(high, lateral={"T1": np.zeros(len(high.times))}, sensors=theirs)
+    assert vt.register(renamed, high) == vt.register(model, high)
+    assert list(high.named_for(renamed.labelled_points).lateral) == ["TT"]
