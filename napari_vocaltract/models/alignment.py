@@ -11,6 +11,7 @@ from napari_vocaltract.anatomy import Structure
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
+from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.models.correspondence import Stack, describe_structures, stack_structure
 from napari_vocaltract.models.head_pose import estimate_poses
@@ -189,6 +190,8 @@ def _align(
     able = _can_align(stacks, len(frames), within=home)
     stacks = [stack for stack in stacks if stack.present[able].any()]
     points = np.concatenate([stack.points for stack in stacks], axis=1)
+    if np.nanstd(points[home], axis=0).max() < SAME_POINT:
+        raise VocalTractError("all that the reference frame has to align by lies in one place")
     movements = [_fit_shared(row, points[home]) for row in points[able]]
     position = int(able[:home].sum())
     if by == "palate" and len(movements) > 1:

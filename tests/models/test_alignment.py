@@ -133,3 +133,10 @@ def test_residuals_include_a_fit_without_each_structure(truth):
     assert wall.before > 1
     assert wall.left_out < 0.05
     assert not residuals["tongue"].in_fit
+
+
+@pytest.mark.parametrize("by", ["palate", "points"])
+def test_reference_points_in_one_place_are_refused(by):
+    shapes = {frame: dict.fromkeys(POINTS[:2], np.full((1, 2), frame / 3)) for frame in range(3)}
+    with pytest.raises(vt.VocalTractError, match="one place"):
+        vt.align(shapes, by)
