@@ -1,7 +1,7 @@
 """Picture pixels and anatomical millimetres."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class Calibration:
 
     def __post_init__(self) -> None:
         checked_scale(self.mm_per_pixel)
+        if self.facing not in get_args(Facing):
+            raise VocalTractError(f"the facing must be left or right, not {self.facing}")
 
     @property
     def _factors(self) -> Floats:

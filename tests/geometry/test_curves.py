@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry import curves
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid, best_rotation
@@ -103,3 +104,8 @@ def test_best_rotations_are_the_least_squares_ones_and_never_mirror(axes):
 def test_equal_points_and_lone_points_are_not_turned():
     assert Rigid.fit(arc(7), arc(7)) == Rigid()
     assert Rigid.fit(np.ones((1, 2)), np.zeros((1, 2))) == Rigid(0, -1, -1)
+
+
+def test_a_misspelt_facing_is_not_taken_for_left():
+    with pytest.raises(VocalTractError, match="left or right"):
+        Calibration(1, "Right")
