@@ -27,7 +27,7 @@ _DEEPEST_MM = 8.0
 
 @dataclass(frozen=True)
 class Tract:
-    """Frames that have the same structures, each as (frames or 1, points, 2) millimetres."""
+    """Frames with the same structures and gaps, each as (frames or 1, points, 2) millimetres."""
 
     points: Mapping[str, Floats]
     doubt: Mapping[str, Floats] = field(default_factory=dict)
