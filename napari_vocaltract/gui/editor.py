@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,11 @@ class Editor:
         self.select(next(iter(open_ones if untraced else ahead), self.current))
 
     def snap(self, everything: bool = False) -> None:
-        names = None if everything else [self.current]
-        editing.snap_tracings(self._workspace.study, self._workspace.site, names, self.method)
+        snap = partial(editing.snap_tracings, self._workspace.study, self._workspace.site)
+        if everything:
+            self._workspace.wait("Snapping…", lambda progress: snap(None, self.method))
+        else:
+            snap([self.current], self.method)
 
     def finish_as_drawn(self) -> None:
         editing.finish_as_drawn(self._workspace.study, self._workspace.site, self.current)

@@ -1,25 +1,23 @@
 """The docked panel: the pages in the order of the work, and their keys and mouse."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import napari
-import numpy as np
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtWidgets import QScrollArea, QWidget
 
-from napari_vocaltract.errors import CancelledError, FileError, VocalTractError
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.controls import Controls
 from napari_vocaltract.gui.dialogs.asking import Asking
 from napari_vocaltract.gui.editor import Gesture
 from napari_vocaltract.gui.header import Header
 from napari_vocaltract.gui.hooks import ViewerHooks
-from napari_vocaltract.gui.layouts import boxed, capped, column, folded
+from napari_vocaltract.gui.keys import common_keys
+from napari_vocaltract.gui.layouts import boxed, column, folded
+from napari_vocaltract.gui.message import Message
 from napari_vocaltract.gui.step_bar import StepBar
 from napari_vocaltract.gui.steps.align import AlignStep
 from napari_vocaltract.gui.steps.animate import AnimateStep
@@ -35,18 +33,14 @@ from napari_vocaltract.gui.timeline import Timeline
 from napari_vocaltract.gui.waiting import Waiter
 from napari_vocaltract.gui.widgets import Action, note, unfocused
 from napari_vocaltract.gui.workspace import Workspace
-from napari_vocaltract.io.drawing.palette import VERMILION
-from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.intake.opening import Opening
 from napari_vocaltract.project.project import Project
 from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.sites import Site
-from napari_vocaltract.wording import counted
 
 _MIDDLE_BUTTON = 3
 _GATHERING_MS = 150
 _POLL_MS = 1000
-_LOOKED_AT = 5
 
 
 class Panel(QWidget):
@@ -63,8 +57,15 @@ class Panel(QWidget):
         )
         controls = Controls(self.run, lambda: self.surface.setFocus())
         self.timeline = Timeline(controls, self.workspace)
-        desk = Desk(
-            self.workspace, self.canvas, self.timeline, controls, self.say, self.open, self._edit
+        self.message = Message(self.timeline.stop)
+        self._desk = desk = Desk(
+            self.workspace,
+            self.canvas,
+            self.timeline,
+            controls,
+            self.message.say,
+            self.open,
+            self._edit,
         )
         self.header = Header(desk)
         self.scans, self.trace = ScansStep(desk, self.header.find_files), TraceStep(desk)
@@ -83,8 +84,8 @@ class Panel(QWidget):
             self.measure,
             self.export,
         ]
-        self.advice, self.message, self._key_list = note(), note(), note()
-        self._message_area = capped(self.message)
+        self.advice, self._key_list = note(), note()
+        self._common_keys = common_keys(desk, self.header)
         self.tabs = StepBar(self.steps)
         self._lay_out()
         self._running = self._mouse_is_down = False
@@ -132,7 +133,7 @@ class Panel(QWidget):
             )
             self.workspace.open([Path(path) for path in paths], owner, decisions)
             if decisions.notes:
-                self.say(" ".join(dict.fromkeys(decisions.notes)))
+                self.message.say(" ".join(dict.fromkeys(decisions.notes)))
 
         self.run(work)
 
@@ -153,19 +154,12 @@ class Panel(QWidget):
         outermost, self._running = not self._running, True
         try:
             if outermost:
-                self.say("")
-            with self._reporting(), self.canvas.redrawing():
+                self.message.say("")
+            with self.message.reporting(), self.canvas.redrawing():
                 action()
         finally:
             self._running = not outermost
         self._advise()
-
-    def say(self, text: str, is_fault: bool = False) -> None:
-        if text != self.message.text():
-            self.message.setText(text)
-            self._message_area.setVisible(bool(text))
-            edge = VERMILION if is_fault else "gray"
-            self.message.setStyleSheet(f"border-left: 3px solid {edge}; padding: 3px")
 
     def sizeHint(self) -> QSize:
         return QSize(385, 700)
@@ -185,7 +179,7 @@ class Panel(QWidget):
         """Follow what another window or a command does to the same project."""
         is_in_use = self._running or self._mouse_is_down or self.workspace.is_busy
         if self.workspace.project and not is_in_use:
-            with self._reporting():
+            with self.message.reporting():
                 self.workspace.project.store.poll()
 
     def _open_waiting(self) -> None:
@@ -208,7 +202,6 @@ class Panel(QWidget):
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.advice.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self.advice.setStyleSheet("font-weight: bold")
-        self._message_area.hide()
         body = column(self.advice, *self.steps, folded("Keys", column(self._key_list)))
         for step in self.steps:
             body.setStretchFactor(step, 1)
@@ -216,21 +209,8 @@ class Panel(QWidget):
         scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(boxed(body))
-        self.setLayout(column(self.header, self.tabs, scroll, self._message_area, margin=3))
+        self.setLayout(column(self.header, self.tabs, scroll, self.message.area, margin=3))
         self.setMinimumWidth(385)
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except CancelledError:
-            self.say("Cancelled.")
-        except VocalTractError as error:
-            self.timeline.stop()
-            text = str(error)
-            self.say(
-                text if isinstance(error, FileError) else text[:1].upper() + text[1:], is_fault=True
-            )
 
     def _enter(self) -> None:
         self.timeline.stop()
@@ -247,10 +227,10 @@ class Panel(QWidget):
         had_picture = self.canvas.has_picture
         self._refresh()
         if self.canvas.has_picture and self.workspace.scans and not had_picture:
-            self._zoom_to_tract()
+            self._desk.zoom_to_tract()
 
     def _refresh(self) -> None:
-        with self._reporting():
+        with self.message.reporting():
             self.header.refresh()
             self.header.scan.setVisible(self.step.shows_each_scan and bool(self.workspace.scans))
             self.tabs.refresh()
@@ -259,7 +239,7 @@ class Panel(QWidget):
         self._advise()
 
     def _moved(self) -> None:
-        with self._reporting():
+        with self.message.reporting():
             self.header.moved()
             if self.step.shows_each_scan:
                 self._redraw(self.step.moved)
@@ -292,52 +272,17 @@ class Panel(QWidget):
             ready = self.trace if self.scans.is_done() else self.scans
             self.show_step(self.animate if only_coils else ready)
         if opening.project and opening.project is not self._project:
-            is_locked = opening.project.store.read_only
-            saved = (
-                "This project is read-only, so nothing is saved in"
-                if is_locked
-                else "Every edit is saved at once in"
-            )
-            coils = f"With {counted(len(opening.recordings), 'coil recording')}. " * bool(
-                opening.recordings
-            )
-            self.say(f"{coils}{saved} {opening.project.path}")
+            self.message.say_where_work_is_kept(opening)
         is_new, self._project = opening.project is not self._project, opening.project
         if self.step is before:  # Entering another page has refreshed it.
             self._refresh()
         if is_new and self.workspace.scans:
-            self._zoom_to_tract()
+            self._desk.zoom_to_tract()
         self.surface.setFocus()
 
-    def _zoom_to_tract(self) -> None:
-        """Fill the viewer with what is traced here or, failing that, on a picture like it."""
-        study, scan = self.workspace.study, self.workspace.shown()
-        alike = (p.site for p in study.some_pictures(_LOOKED_AT, scan.session, by_hand=True))
-        for site in chain([self.workspace.site], alike):
-            if len(shape := traced(study.tracings(site))) > 1:
-                self.canvas.look_at(np.vstack([each.points for each in shape.values()]), 0.1)
-                return
-
     def _keys(self, step: Step | None) -> dict[str, Key]:
-        workspace, details = self.workspace, self.timeline.details
-        common = {
-            "Control-Z": Key("undo", self.header.undo.click),
-            "Control-Shift-Z": Key("redo", self.header.redo.click),
-            "Left": Key("previous frame or scan", partial(workspace.step_frame, -1)),
-            "Right": Key("next frame or scan", partial(workspace.step_frame, 1)),
-            "Shift-Left": Key("previous traced frame", partial(workspace.step_traced, -1)),
-            "Shift-Right": Key("next traced frame", partial(workspace.step_traced, 1)),
-            "PageUp": Key("previous scan", partial(workspace.step_scan, -1)),
-            "PageDown": Key("next scan", partial(workspace.step_scan, 1)),
-            "T": Key("zoom to the tracings", self._zoom_to_tract),
-            "K": Key("play or pause", self.timeline.toggle),
-            "J": Key("next token with the timeline's labels", partial(details.jump, 1)),
-            "Shift-J": Key("previous such token", partial(details.jump, -1)),
-            "W": Key("zoom the timeline to the selection", details.zoom_to_selection),
-            "Shift-W": Key("show the whole timeline", partial(details.view.show_span, None)),
-        }
         own = step.keys() if step else {}
-        return {**own, **common, **own}
+        return {**own, **self._common_keys, **own}
 
     def _key_pressed(self, name: str) -> None:
         if self._mouse_is_down:
@@ -348,11 +293,11 @@ class Panel(QWidget):
     def _mouse_pressed(self, event: Any) -> Gesture:
         has_subject = self.workspace.scan or not self.step.needs_scans
         if self._obstacle is None and has_subject and event.button != _MIDDLE_BUTTON:
-            self.say("")
+            self.message.say("")
             self.canvas.scan.activate()
             self._mouse_is_down = True
             try:
-                with self._reporting():
+                with self.message.reporting():
                     yield from self.step.press(event)
             finally:
                 self._mouse_is_down = False

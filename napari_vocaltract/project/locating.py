@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.progress import Progress
+from napari_vocaltract.progress import Progress, reporting
 from napari_vocaltract.project.paths import folded, stored
 from napari_vocaltract.project.store import Store
 from napari_vocaltract.wording import counted
@@ -32,8 +32,7 @@ Identify = Callable[[Path], tuple[Path, str]]
 def not_intact(entries: Sequence[Entry], identify: Identify, progress: Progress) -> list[Entry]:
     """Return the entries whose files are missing or have changed."""
     intact = set()
-    for done, entry in enumerate(entries):
-        progress(done, len(entries))
+    for entry in reporting(entries, progress):
         with suppress(FileError):
             if identify(entry.path)[1] == entry.fingerprint:
                 intact.add(entry.id)

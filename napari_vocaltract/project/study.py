@@ -43,6 +43,10 @@ class Study:
         self._tally = Tally(store, tracing_set)
 
     @property
+    def speaker_name(self) -> str:
+        return self.store.rows("SELECT name FROM speaker WHERE id = ?", self.speaker)[0][0]
+
+    @property
     def revision(self) -> int:
         """Changes whenever the contours that are modelled do, and changes back on undo."""
         query = "SELECT MAX(id) FROM revision WHERE speaker = ? AND IFNULL(tracing_set = ?, 1)"
@@ -213,18 +217,10 @@ class Study:
             for scan, first in self.first_numbers()
         ]
 
-    def traced_pictures(self, by_hand: bool = False) -> list[TracedPicture]:
-        """Return every traced picture. A volume counts once, as in `traced_scans`."""
-        return [
-            TracedPicture(first + frame, scan, frame)
-            for scan, first in self.traced_scans()
-            for frame in self.traced_frames(scan.view, by_hand)
-        ]
-
     def pictures_where(
         self, wanted: Callable[[ScanEntry], bool] = lambda scan: True, by_hand: bool = False
     ) -> Pictures:
-        """Return the traced pictures of some scans, each made only when it is asked for."""
+        """Return the traced pictures of some scans. A volume counts once, as in `traced_scans`."""
         return Pictures(
             (scan, first, self.traced_frames(scan.view, True))
             if by_hand

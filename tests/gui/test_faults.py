@@ -48,7 +48,7 @@ def test_closing_during_a_run_keeps_what_is_done(samples, tmp_path):
     )
     assert (ended.returncode, b"Traceback" in ended.stderr) == (0, False), ended.stderr.decode()
     with vt.Project(tmp_path / "p") as project:
-        assert 190 <= len(project.study().traced_pictures()) < 5 * 190
+        assert 190 <= len(project.study().pictures_where()) < 5 * 190
 
 
 def test_reordered_hidden_and_renamed_layers_still_edit_the_project(user, project):

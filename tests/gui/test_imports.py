@@ -21,7 +21,7 @@ def test_contours_land_after_a_preview_that_can_correct_them(user, samples, tmp_
 
     user.when_asked(lambda preview: preview.reject())
     user.panel.open([tmp_path / "small.con"])
-    assert not workspace.study.traced_pictures()
+    assert not workspace.study.pictures_where()
 
     def correct(preview):
         assert preview.scale.value() == pytest.approx(2)

@@ -86,6 +86,18 @@ def test_a_gap_in_the_palate_is_not_bridged():
     assert found["constriction_mm"] == pytest.approx(37 - 30, abs=0.02)
 
 
+def test_a_gap_in_one_frames_palate_is_no_gap_in_the_next():
+    roof, blank = straight((40, 35), (-40, 35)), np.array([0, 0, 1, 1, 0, 0])
+    shapes = {
+        0: {"tongue": arc(30), "hard_palate": roof[blank == 0]},
+        1: {"tongue": arc(30), "hard_palate": roof},
+    }
+    found = measure(vt.Contours(millimetres=shapes, blanks={0: {"hard_palate": blank}}))
+    gapped, whole = found.columns["constriction_mm"]
+    assert whole == pytest.approx(5, abs=0.01)
+    assert gapped > 7
+
+
 def test_an_inferred_place_is_empty_and_a_degree_carries_its_band():
     marks = {"inferred": np.arange(25) > 8, "bands": np.arange(25) / 4}
     found = one({"tongue": arc(30)}, ROOF, **marks)

@@ -37,7 +37,7 @@ def test_a_retrace_is_blind_remembered_and_compared(project, study):
     sites = agreement.retrace_sites(again)
     assert len(set(sites)) == 4
     assert sites != sorted(sites)
-    assert not again.traced_pictures()
+    assert not again.pictures_where()
     assert agreement.retraced_from(again).tracing_set == study.tracing_set
     assert agreement.retraced_from(study) is None
     assert agreement.retrace_sites(agreement.start_retrace(project, study, 4, seed=1)) == sites

@@ -54,7 +54,7 @@ def test_counts_and_samples_follow_random_edits(project):
         assert not study.has_traced_pictures(palates + 1, "hard_palate")
         for by_hand in (False, True):
             assert study.some_pictures(9, by_hand=by_hand) == spread(
-                study.traced_pictures(by_hand), 9
+                study.pictures_where(by_hand=by_hand)[:], 9
             )
         assert len(study.some_pictures(9, film.session)) == counts[0]
         quality.update(range(4))

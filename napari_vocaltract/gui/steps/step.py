@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_vocaltract.errors import CancelledError, VocalTractError
@@ -21,6 +23,7 @@ from napari_vocaltract.project.editing import traced
 from napari_vocaltract.project.sites import Site
 from napari_vocaltract.wording import counted
 
+_LOOKED_AT = 5
 TABLE = "Table (*.csv)"
 FIGURE = "Picture (*.png);;Drawing (*.svg);;Document (*.pdf)"
 
@@ -37,6 +40,15 @@ class Desk:
     open: Callable[[Sequence[Path]], None]
     edit: Callable[[Site, str], None]
     """Shows a picture on the Trace page, with this structure chosen."""
+
+    def zoom_to_tract(self) -> None:
+        """Fill the viewer with what is traced here or, failing that, on a picture like it."""
+        study, scan = self.workspace.study, self.workspace.shown()
+        alike = (p.site for p in study.some_pictures(_LOOKED_AT, scan.session, by_hand=True))
+        for site in chain([self.workspace.site], alike):
+            if len(shape := traced(study.tracings(site))) > 1:
+                self.canvas.look_at(np.vstack([each.points for each in shape.values()]), 0.1)
+                return
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,7 @@ class TraceStep(Step):
             if view.slice and view != scan and site.frame in study.traced_frames(view.view)
         ]
         pictures = [
-            picture for picture in study.traced_pictures(by_hand=True) if picture.number != here
+            picture for picture in study.pictures_where(by_hand=True) if picture.number != here
         ]
         pictures.sort(key=lambda picture: (picture.scan.id != scan.id, abs(picture.number - here)))
         if not slices and not pictures:

@@ -18,7 +18,7 @@ from napari_vocaltract.io.recordings import is_recording
 from napari_vocaltract.io.scans import find_scans, open_scan
 from napari_vocaltract.io.scans.formats import contents, is_named_like_a_scan, name_of
 from napari_vocaltract.io.sorting import by_kind
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.decisions import Decisions
 from napari_vocaltract.project.intake.adding import add_files, shared_name
 from napari_vocaltract.project.project import Project
@@ -70,8 +70,7 @@ def add_corpus(
         report.recordings.extend(recordings)
 
     with project.store.editing("Add corpus"):
-        for done, folder in enumerate(map(Path, folders)):
-            progress(done, len(folders))
+        for folder in map(Path, reporting(folders, progress)):
             found = _Findings()
             found.search(folder)
             if not (found.scans or found.recordings or found.errors):

@@ -20,7 +20,8 @@ from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Study
 
 _MOST_TONGUES = 20_000
-_ORIGIN_BELOW_TONGUE_MM = 40.0
+ORIGIN_BELOW_MM = 40
+"""How far under the mean tongue a probe is taken to be when its place is not known."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def palate_from(
         contours.inferred.get(frame, {}).get("tongue", np.zeros(len(tongue))) == 0
         for frame, tongue in zip(frames, tongues, strict=True)
     ]
-    origin = np.vstack(tongues).mean(axis=0) - [0, _ORIGIN_BELOW_TONGUE_MM]
+    origin = np.vstack(tongues).mean(axis=0) - [0, ORIGIN_BELOW_MM]
     if probe_origin:
         origin = calibration.to_mm(np.array(probe_origin))
     line = upper_envelope(tongues, seen, origin, swallow is not None, progress)

@@ -65,7 +65,7 @@ def compare_sets(
 
 def start_retrace(project: Project, study: Study, count: int, seed: int | None = None) -> Study:
     """Make an empty tracing set, in which to trace a random sample of what people have traced."""
-    sites = [picture.site for picture in study.traced_pictures(by_hand=True)]
+    sites = [picture.site for picture in study.pictures_where(by_hand=True)]
     if not sites:
         raise VocalTractError("nothing is traced by hand yet")
     if not 1 <= count <= len(sites):

@@ -64,7 +64,6 @@ class Series:
 
 def series_of(study: Study) -> list[Series]:
     """Return the aligned MRI, the corrected ultrasound, and each session that nothing relates."""
-    speaker = study.store.rows("SELECT name FROM speaker WHERE id = ?", study.speaker)[0][0]
     groups: dict[int | str, list[Clip]] = {}
     traced = study.pictures_where()
     has_mri = any(scan.modality == "mri" for scan in traced.scans)
@@ -91,7 +90,9 @@ def series_of(study: Study) -> list[Series]:
         if home.modality == "mri" and not aligned:
             notes = ["Head movement is not removed: trace the hard palate, and align."]
         name = unused_name("MRI" if key == "mri" else name, [each.name for each in found])
-        found.append(Series(speaker, name, home.modality, clips, _apex(study, home), notes))
+        found.append(
+            Series(study.speaker_name, name, home.modality, clips, _apex(study, home), notes)
+        )
     return found
 
 
@@ -199,8 +200,7 @@ def _read_table(
         for spans, row in zip(unseen, rows, strict=True):
             if (blanks := contours.blanks.get(row, {}).get(structure)) is not None:
                 spans |= np.diff(np.flatnonzero(blanks == 0)) > 1
-        if heading := structure_for(structure, count).heading:
-            backwards = (points[:, -1] - points[:, 0]) @ heading < 0
-            for values in (points, confidence, errors, unseen):
-                values[backwards] = values[backwards, ::-1]
+        backwards = structure_for(structure, count).against_guide(points)
+        for values in (points, confidence, errors, unseen):
+            values[backwards] = values[backwards, ::-1]
         yield Traced(chosen, Curves(points, confidence, errors, unseen), not tracked)

@@ -192,7 +192,6 @@ def _export(
     table: Callable[[Entry, Frames], tuple[pl.DataFrame, Sequence[str]]],
 ) -> list[str]:
     """Write the entries' rows together. One that cannot be measured is named and left out."""
-    speaker = study.store.rows("SELECT name FROM speaker WHERE id = ?", study.speaker)[0][0]
     parts, notes, errors = [], [], []
     for each in _entries(study, path, entry):
         try:
@@ -201,7 +200,7 @@ def _export(
         except VocalTractError as error:
             errors.append(error)
             continue
-        named = rows.with_columns(speaker=pl.lit(speaker), scan=pl.lit(each.name))
+        named = rows.with_columns(speaker=pl.lit(study.speaker_name), scan=pl.lit(each.name))
         parts.append(named.select("speaker", "scan", *rows.columns))
         notes += [f"{each.name}: {note}" for note in own]
     if not parts:

@@ -33,7 +33,7 @@ class Frames:
     numbers: Rows
     times: Floats
     groups: Sequence[Rows]
-    """Rows that have the same structures, with the same numbers of points."""
+    """Rows that have the same structures, with the same numbers of points and gaps."""
     tract: Callable[[Rows], Tract]
     source: str
     doubt: Doubt | None = None
@@ -60,8 +60,10 @@ def contour_frames(contours: Contours, palate: Shape | None = None) -> Frames:
         if name in curves and _lend(curves[name], [contours.scans.get(n) for n in numbers])
     ]
     counts = ([0 if each is None else len(each) for each in known] for known in curves.values())
+    blanks = (contours.blanks.get(number, {}).get("hard_palate") for number in numbers)
+    gaps = (None if blank is None else blank.tobytes() for blank in blanks)
     groups = defaultdict(list)
-    for row, key in enumerate(zip(*counts, strict=True)):
+    for row, key in enumerate(zip(gaps, *counts, strict=True)):
         groups[key].append(row)
     inferred = _with_bridges(contours)
     tracked = any(e.any() for errors in contours.errors.values() for e in errors.values())

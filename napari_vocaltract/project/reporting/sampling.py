@@ -12,6 +12,7 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.labels import Token
 from napari_vocaltract.measures.polar import Curves, Samples, along_curves, on_fan, to_polar
+from napari_vocaltract.project.modelling.palate import ORIGIN_BELOW_MM
 from napari_vocaltract.project.reporting.clips import Clip, Series
 from napari_vocaltract.project.selection import Selection
 from napari_vocaltract.project.spreading import spread
@@ -20,7 +21,6 @@ DEFAULT_COUNT = 42
 MOST_POINTS = 1000
 _FRAMES_A_BLOCK = 1000
 _SURVEYED = 600
-ORIGIN_BELOW_MM = 40
 _WORDS = re.compile(r"word|wort|ort", re.IGNORECASE)
 _SLACK_SECONDS = 0.001
 

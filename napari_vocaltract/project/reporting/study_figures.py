@@ -16,6 +16,7 @@ from napari_vocaltract.measures.averaging import MeanContour, TokenMeans, mean_c
 from napari_vocaltract.measures.polar import to_polar
 from napari_vocaltract.models.alignment import PALATE
 from napari_vocaltract.progress import Progress, reporting, stage, unreported
+from napari_vocaltract.project import editing
 from napari_vocaltract.project.modelling.probe import palate_of, probe_movement
 from napari_vocaltract.project.pictures import TracedPicture
 from napari_vocaltract.project.recordings import RecordingEntry
@@ -98,7 +99,7 @@ def contact_sheet_figure(
         raise VocalTractError(f"the contact sheet has {counted(pages, 'page')}")
     tiles, tokens_of = [], cache(lambda scan: selection.tokens_in(study.tokens.of(scan)))
     for picture in reporting(shown, stage(progress, 1, 2)):
-        traced = {n: t for n, t in study.tracings(picture.site).items() if t.state == "traced"}
+        traced = editing.traced(study.tracings(picture.site))
         tiles.append(
             Tile(
                 _title(study, picture, tokens_of(picture.scan.id)),

@@ -17,10 +17,10 @@ from napari_vocaltract.io.labels import Token
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.measures.polar import Samples, to_polar
 from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.modelling.palate import ORIGIN_BELOW_MM
 from napari_vocaltract.project.reporting.clips import Series, series_from, series_of
 from napari_vocaltract.project.reporting.guarding import check_study_output
 from napari_vocaltract.project.reporting.sampling import (
-    ORIGIN_BELOW_MM,
     Grid,
     TidyOptions,
     frame_rows,

@@ -10,7 +10,7 @@ from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.tracing.snap import SnapMethod, snap_curve
 
 
@@ -46,8 +46,7 @@ def snap_contours(
     pixels: dict[int, dict[str, Floats]] = {frame: {} for frame in sorted(rough.pixels)}
     confidence: dict[int, dict[str, Floats]] = {frame: {} for frame in pixels}
     inferred: dict[int, dict[str, Floats]] = {frame: {} for frame in pixels}
-    for done, frame in enumerate(pixels):
-        progress(done, len(pixels))
+    for frame in reporting(pixels, progress):
         picture = scan.frame(frame)
         for name, points in rough.pixels[frame].items():
             structure = structure_for(name, len(points))

@@ -1,7 +1,6 @@
 """Tracking a scan from a table of traced frames."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan, fingerprint
 from napari_vocaltract.models.correspondence import describe_structures
-from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.progress import Progress, reporting, unreported
 from napari_vocaltract.project.scan_entry import Source
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.tracing import check_on_picture
@@ -70,8 +69,9 @@ def track(
         },
         times={} if scan.times is None else dict(enumerate(scan.times.tolist())),
         pictures=dict(enumerate(scan.frame_names or ())),
+        errors=dict(errors),
+        inferred=dict(inferred),
     )
-    tracked = replace(tracked, errors=dict(errors), inferred=dict(inferred))
     return tracked.calibrated(Calibration(job.mm_per_pixel, facing)) if facing else tracked
 
 
@@ -102,8 +102,6 @@ def tracking_job(
 
 def frames_to_trace(scan: Scan, count: int = 5, progress: Progress = unreported) -> list[int]:
     """Return the frames that it pays most to trace first: typical ones, and unlike each other."""
-    frames, pictures = spread(range(scan.frames), MOST_COMPARED), []
-    for done, frame in enumerate(frames):
-        progress(done, len(frames))
-        pictures.append(scan.frame(frame))
+    frames = spread(range(scan.frames), MOST_COMPARED)
+    pictures = [scan.frame(frame) for frame in reporting(frames, progress)]
     return sorted(frames[index] for index in suggest_frames(pictures, count))
