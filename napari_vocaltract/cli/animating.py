@@ -68,15 +68,18 @@ def animate(
     dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
     labels: Labels = None,
     palate: Palate = None,
-    scan: Annotated[
-        Path | None, Option(help="The ultrasound film, to show beside the tract with its sound.")
+    scan_path: Annotated[
+        Path | None,
+        Option("--scan", help="The ultrasound film, to show beside the tract with its sound."),
     ] = None,
 ) -> None:
     """Drive a model with a coil recording or tracked ultrasound, through the Kalman filter."""
     from napari_vocaltract.io.drawing.showing import STILLS
     from napari_vocaltract.io.reading import kind_of
 
-    options.check_outputs([output], [model_path, source, labels, palate, scan])
+    scan = vt.open_scan(scan_path) if scan_path else None
+    beside = [*scan.files, vt.labels_beside(scan.path), vt.audio_beside(scan.path)] if scan else []
+    options.check_outputs([output], [model_path, source, labels, palate, *beside])
     is_generic = model_path == Path("generic") and not model_path.exists()
     model = None if is_generic else vt.load_model(model_path)
     placing = _Placing(register, rotate, shift)
@@ -218,7 +221,7 @@ def _by_coils(
 def _by_ultrasound(
     given: "vt.ShapeModel | vt.TongueModel | None",
     source: Path,
-    scan_path: Path | None,
+    scan: "vt.Scan | None",
     labels: Path | None,
     palate: Path | None,
     rate: float | None,
@@ -235,15 +238,15 @@ def _by_ultrasound(
     model = given or vt.generic_tract(contours, roof)
     placement = placing.of(model, lambda: vt.contour_placement(model, contours, roof))
     animation = vt.animate_contours(model, contours, placement, rate=rate, progress=progress)
-    if labels := labels or (vt.labels_beside(scan_path) if scan_path else None):
+    if labels := labels or (vt.labels_beside(scan.path) if scan else None):
         animation = animation.with_phones(as_phones(vt.read_labels(labels)))
-    if scan_path is None:
+    if scan is None:
         return Show(animation)
-    scan, frames, scale = vt.open_scan(scan_path), contour_frames(contours), contours.calibration()
+    frames, scale = contour_frames(contours), contours.calibration()
     if frames[-1] >= scan.frames:
-        raise FileError(scan_path, f"has no frame {frames[-1]}, so the contours are not of it")
+        raise FileError(scan.path, f"has no frame {frames[-1]}, so the contours are not of it")
     facing = scale.facing if scale else scan.facing
-    return Show(animation, scan_path, None, lambda sample: scan.frame(frames[sample]), facing)
+    return Show(animation, scan.path, None, lambda sample: scan.frame(frames[sample]), facing)
 
 
 def _palate_in(path: Path, needed: bool) -> "Floats | None":

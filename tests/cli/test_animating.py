@@ -3,6 +3,7 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
+from PIL import Image
 
 import napari_vocaltract as vt
 from napari_vocaltract.project.modelling import results
@@ -51,6 +52,18 @@ def test_ultrasound_drives_a_generic_tract(run, samples):
     run(*words, "--scan", samples / "ultrasound/ask_tom.mp4", "--stop", 0.3, "-o", "out.mp4")
     with av.open("out.mp4") as film:
         assert film.streams.video[0].width > 1.5 * film.streams.video[0].height
+
+
+def test_the_ultrasounds_pictures_labels_and_sound_are_inputs(run, spoken, tmp_path):
+    truth = vt.read_contours(vt.sample_folder() / "truth/ultrasound.csv")
+    first = truth.renumbered({frame: row for row, frame in enumerate(sorted(truth.pixels)[:3])})
+    vt.write_contours("tongue.csv", first.calibrated(vt.Calibration(0.45, "right")))
+    (tmp_path / "ask").mkdir()
+    for frame in range(3):
+        Image.new("L", (32, 24)).save(f"ask/{frame}.png")
+    words = ("animate", "generic", "tongue.csv", "--rate", 60, "--scan", "ask", "-o")
+    for output in ("ask/1.png", "ask.TextGrid", "ask.wav"):
+        assert "is an input" in run(*words, output, status=2).err
 
 
 def test_the_filter_is_evaluated(run, spoken, project, tmp_path):
