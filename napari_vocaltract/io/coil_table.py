@@ -97,7 +97,7 @@ def table_times(table: TextTable, rate: float | None) -> Floats:
     if column := time_column(table.headings):
         times = table.required_numbers(column)
         table.refuse(np.diff(times, prepend=-np.inf) < 0, column, "is before the row above")
-        return times / 1000 if re.search(r"[ _\[(]ms", column) else times
+        return times / 1000 if column.rstrip("])").endswith("ms") else times
     if rate is None or not rate > 0:
         raise UnknownRateError(table.path)
     return np.arange(len(table.cells)) / rate

@@ -229,8 +229,14 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
     }
     for column, source in of_points.items():
         if source:
-            values = [source[frame][name] for frame, name in keys]
-            columns[column] = np.concatenate(values).astype(int if column == "inferred" else float)
+            known = (source.get(frame, {}).get(name) for frame, name in keys)
+            values = [
+                np.full(count, np.nan) if own is None else own
+                for own, count in zip(known, counts, strict=True)
+            ]
+            columns[column] = np.concatenate(values, dtype=float)
+    if contours.inferred:
+        columns["inferred"] = np.nan_to_num(columns["inferred"]).astype(int)
     notes: dict[str, Mapping] = {
         "time": contours.times,
         "scan": contours.scans,
@@ -239,7 +245,9 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
         "picture": contours.pictures,
         _RECORDING: contours.recordings,
     }
-    for column, known in notes.items():
-        if known:
-            columns[column] = pl.Series([known.get(frame) for frame, _ in keys]).gather(curve)
+    for column, note in notes.items():
+        if note:
+            columns[column] = pl.Series([note.get(frame) for frame, _ in keys]).gather(curve)
+    if contours.lower_bound:
+        columns["lower_bound"] = np.ones(len(curve), int)
     write_table(path, [pl.DataFrame(columns)])

@@ -93,3 +93,20 @@ def test_a_recording_is_written_as_it_was_read(tmp_path, samples):
     np.testing.assert_equal(vt.read_recording(tmp_path / "out.csv").coils, recording.coils)
     assert np.isnan(recording.coils["T2"]).any()
     assert recording.rate == pytest.approx(200)
+
+
+@pytest.mark.parametrize(
+    ("heading", "step"), [("TimeMs", 0.01), ("time [ms]", 0.01), ("t_ms", 0.01), ("times", 10)]
+)
+def test_a_time_column_is_in_the_unit_that_it_names(tmp_path, heading, step):
+    recording = vt.read_recording(saved(tmp_path, f"{heading},T1_x,T1_y\n0,1,2\n10,1,2\n"))
+    assert recording.times.tolist() == [0, step]
+
+
+def test_a_table_holds_confidence_that_only_some_curves_have(tmp_path):
+    line, sure = np.eye(2), {0: {"tongue": np.ones(2)}}
+    contours = vt.Contours({0: {"tongue": line, "velum": line}}, confidence=sure, inferred=sure)
+    vt.write_contours(tmp_path / "a.csv", contours)
+    again = vt.read_contours(tmp_path / "a.csv")
+    np.testing.assert_equal(again.confidence, {0: {"tongue": [1, 1], "velum": [np.nan, np.nan]}})
+    np.testing.assert_equal(again.inferred, {0: {"tongue": [1, 1], "velum": [0, 0]}})
