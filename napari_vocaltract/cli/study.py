@@ -78,8 +78,8 @@ def add(
     decisions = vt.Decisions(coil_options, options.as_correction(correction), replace, source, to)
     failures: list[str] = []
     with (
-        opened_or_created(project) as opened,
         blaming(project),
+        opened_or_created(project) as opened,
         progress_bar() as progress,
         opened.store.editing("Add files"),
     ):

@@ -28,8 +28,9 @@ def open_window(
 ) -> None:
     """Open napari with the panel, on a project, scans or recordings."""
     for path in paths or ():
-        if not path.exists():
-            raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
+        with blaming(path):
+            if not path.exists():
+                raise FileError(path, "is neither a file nor a command; see `vocaltract --help`")
     _require_display()
     from napari_vocaltract.io.sorting import by_kind
     from napari_vocaltract.project.intake.opening import Opening, open_paths

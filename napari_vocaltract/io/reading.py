@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from napari_vocaltract.errors import FileError
+from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io.audio import is_audio
 from napari_vocaltract.io.contours import is_contours
 from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, checked_file, starts_with
@@ -18,8 +18,9 @@ Kind = Literal["project", "model", "scan", "audio", "labels", "recording", "cont
 
 def kind_of(path: PathLike) -> Kind:
     """Return what a file is, whole or damaged. A folder is taken to hold scans."""
-    if Path(path).is_dir():
-        return "scan"
+    with blaming(path):
+        if Path(path).is_dir():
+            return "scan"
     path = checked_file(path)
     if starts_with(path, SQLITE_MAGIC):
         return "project"

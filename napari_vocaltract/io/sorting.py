@@ -23,7 +23,9 @@ def by_kind(paths: Sequence[PathLike]) -> defaultdict[Kind, list[Path]]:
     files: defaultdict[Kind, list[Path]] = defaultdict(list)
     unknown: dict[Path, FileError] = {}
     for path in map(Path, paths):
-        if path.is_dir() and (recordings := _recordings_in(path)):
+        with blaming(path):
+            recordings = _recordings_in(path) if path.is_dir() else []
+        if recordings:
             files["recording"] += recordings
             # Loose pictures beside recordings are photographs of the coils.
             files["scan"] += [p for p in (find_scans([path]) if is_scan(path) else []) if p != path]
@@ -32,9 +34,9 @@ def by_kind(paths: Sequence[PathLike]) -> defaultdict[Kind, list[Path]]:
             files[kind_of(path)].append(path)
         except FileError as error:
             unknown[path] = error
-    companions = {path.with_suffix("") for path in files["scan"] + files["recording"]}
+    companions = {(path.parent, path.stem) for path in files["scan"] + files["recording"]}
     for path, refusal in unknown.items():
-        if path.with_suffix("") not in companions or path.suffix.lower() != ".txt":
+        if (path.parent, path.stem) not in companions or path.suffix.lower() != ".txt":
             raise refusal
     return files
 
@@ -51,8 +53,7 @@ def _recordings_in(folder: Path) -> list[Path]:
     files = [file for file in _files_in(folder) if file.suffix.lower() != _RAW_AMPLITUDES]
     found = {file for file in files if not is_scan(file) and is_recording(file)}
     suffixes = {file.suffix for file in found}
-    with blaming(folder):
-        return [f for f in files if f in found or (f.suffix in suffixes and not f.stat().st_size)]
+    return [f for f in files if f in found or (f.suffix in suffixes and not f.stat().st_size)]
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

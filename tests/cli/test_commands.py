@@ -129,3 +129,30 @@ def test_the_demo_needs_neither_qt_nor_napari(tmp_path):
     done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, check=True)
     assert b"animation.mp4" in done.stdout
     assert {path.suffix for path in tmp_path.iterdir()} == {".mp4", ".png", ".csv", ".model"}
+
+
+def test_a_converted_palate_stays_a_lower_bound(run, samples):
+    scale = ("--mm-per-pixel", 0.45, "--facing", "right")
+    run("palate", samples / "truth/ultrasound.csv", *scale, "-o", "palate.csv")
+    for onto in ((), ("--scan", samples / "ultrasound/ask_tom.mp4")):
+        run("convert", "palate.csv", *onto, "-o", "again.csv")
+        assert vt.read_contours("again.csv").lower_bound
+    assert "lower bound" in run("convert", "palate.csv", "-o", "again.tsv").err
+
+
+def test_one_frame_has_an_alignment_figure(run, truth, tmp_path):
+    vt.write_contours("one.csv", truth.renumbered({0: 0}))
+    run("normalise", "one.csv", "--figure", "one.png", "-o", "level.csv")
+    assert (tmp_path / "one.png").exists()
+
+
+def test_the_working_folder_can_be_added(run, samples, tmp_path):
+    (tmp_path / "aa.nii.gz").write_bytes((samples / "mri/aa.nii.gz").read_bytes())
+    assert run("study", "add", "mine.vocaltract", ".").out == "Added 1 scan.\n"
+
+
+@pytest.mark.parametrize("call", ["BAD", "info BAD", "measure BAD -o out", "study add BAD ."])
+def test_a_path_that_the_system_refuses_gets_one_line(run, call):
+    name = "a" * 300
+    (line,) = run(*call.replace("BAD", name).split(), status=2).err.splitlines()
+    assert f"{name}: " in line

@@ -58,6 +58,7 @@ def land(contours: Contours, target: Target, correction: Correction = _UNCORRECT
         labels=kept.labels,
         pictures={f: target.frame_names[f] for f in pixels} if target.frame_names else {},
         directed=contours.directed or target.facing is not None,
+        lower_bound=contours.lower_bound,
     )
     return Landing(result, [*contours.notes, *doubts, *left_out], certain=not doubts)
 

@@ -30,6 +30,7 @@ _CONTENTS = {
     "scans": "scan names",
     "pictures": "picture names",
     "recordings": "recording names",
+    "lower_bound": "mark of a lower bound",
 }
 
 

@@ -32,14 +32,15 @@ def alignment_figure(before: Shapes, after: Shapes, residuals: Sequence[Residual
     right.sharex(left)
     right.sharey(left)
     table.set_axis_off()
-    table.set_title("Scatter (mm)")
-    table.table(
-        [[cell.replace("$", r"\$") for cell in residual.cells()] for residual in residuals],
-        colLabels=Residual.HEADINGS,
-        colWidths=[0.49, 0.17, 0.17, 0.17],
-        loc="upper center",
-        edges="open",
-    ).auto_set_font_size(False)
+    if residuals:
+        table.set_title("Scatter (mm)")
+        table.table(
+            [[cell.replace("$", r"\$") for cell in residual.cells()] for residual in residuals],
+            colLabels=Residual.HEADINGS,
+            colWidths=[0.49, 0.17, 0.17, 0.17],
+            loc="upper center",
+            edges="open",
+        ).auto_set_font_size(False)
     return figure
 
 
