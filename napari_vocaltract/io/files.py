@@ -1,6 +1,7 @@
 """First looks at a file."""
 
 import os
+from math import inf
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -25,7 +26,7 @@ def starts_with(path: PathLike, magic: bytes) -> bool:
         return Path(path).is_file() and head_of(Path(path), len(magic)) == magic
 
 
-def checked_file(path: PathLike, max_bytes: float = float("inf")) -> Path:
+def checked_file(path: PathLike, max_bytes: float = inf) -> Path:
     """Return the path of a file that exists, holds something, and is not too large."""
     path = Path(path)
     with blaming(path):
@@ -43,9 +44,15 @@ def read_text(path: PathLike) -> str:
     """Return a text file as Excel, Praat or a script saved it."""
     with blaming(path):
         data = checked_file(path, MAX_TEXT_BYTES).read_bytes()
-    # The library's own ranking takes IPA in UTF-8 for a mess, and would rather garble it.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    # A sample of one letter lets validity alone decide: IPA would be judged a mess, and garbled.
+    text = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if text is None or "\0" in str(text)[:4096]:
         raise FileError(path, "is not a text file")
     return str(text)

@@ -31,10 +31,15 @@ class Head:
         return cls(Path(path), head_of(checked_file(path), _HEAD_BYTES))
 
     @cached_property
+    def text(self) -> str:
+        """The ASCII, in which every format's marks are written, with U+FFFD for other bytes."""
+        return self.data.replace(b"\0", b"").decode("ascii", "replace").lstrip("\ufffd")
+
+    @cached_property
     def lines(self) -> list[str]:
         """The first lines that are not blank. Only their ASCII is kept, in any encoding."""
-        text = self.data.replace(b"\0", b"").decode("ascii", "ignore")
-        return [line for line in text.splitlines() if line.strip()][:HEAD_LINES]
+        lines = self.text.replace("\ufffd", "").splitlines()
+        return [line for line in lines if line.strip()][:HEAD_LINES]
 
     @cached_property
     def numbers(self) -> Floats:

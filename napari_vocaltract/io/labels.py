@@ -11,6 +11,7 @@ from unicodedata import normalize
 from napari_vocaltract.animation.recording import Phone
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io.files import PathLike, checked_file, head_of, read_text
+from napari_vocaltract.io.head import Head
 from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.io.textgrid import Entry, format_textgrid, parse_textgrid
 
@@ -102,8 +103,7 @@ def write_labels(
 
 
 def _reader_for(path: Path) -> Callable[[Path], Iterator[Token]] | None:
-    # Every format's marks are ASCII, which this brings out of UTF-8 and UTF-16 alike.
-    head = head_of(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")
+    head = Head(path, head_of(path)).text
     lines = [line for line in re.split(r"[\r\n]+", head) if line.strip()]
     if re.match(r'[^"]*"ooTextFile[^"]*"[^"]*"TextGrid"', head):
         return _read_textgrid

@@ -17,7 +17,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
-from napari_vocaltract.io.files import PathLike, checked_file
+from napari_vocaltract.io.files import PathLike, checked_file, head_of
 from napari_vocaltract.io.output import atomic_output
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.models.tongue.model import TongueModel
@@ -67,8 +67,7 @@ def of_kind(model: ShapeModel | TongueModel, kind: type[Model]) -> Model:
 
 def is_model(path: PathLike) -> bool:
     """Say whether a file starts like a model file, whole or not."""
-    with blaming(path), Path(path).open("rb") as file:
-        head = file.read(128)
+    head = head_of(Path(path), 128)
     return head.startswith(b"PK") and _VERSION_KEY.encode() in head
 
 
