@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from mimetypes import guess_type
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,7 +73,7 @@ def animate(
     ] = None,
 ) -> None:
     """Drive a model with a coil recording or tracked ultrasound, through the Kalman filter."""
-    from napari_vocaltract.io.drawing.showing import STILLS
+    from napari_vocaltract.io.output import is_figure_name, is_film_or_picture_name
     from napari_vocaltract.io.reading import kind_of
 
     scan = vt.open_scan(scan_path) if scan_path else None
@@ -108,9 +107,9 @@ def animate(
                 return
             show = _by_coils(model, recording, source, placing, components, dynamics, progress)
     with blaming(output), progress_bar() as progress:
-        if output.suffix.lower() in STILLS:
+        if is_figure_name(output):
             show.write_still(output, film_options.for_animation(lambda: show.animation))
-        elif (guess_type(output)[0] or "").startswith(("video/", "image/")):
+        elif is_film_or_picture_name(output):
             show.write_film(output, film_options.for_animation(lambda: show.animation), progress)
         else:
             vt.write_animation(output, show.animation, progress)

@@ -1,7 +1,6 @@
 """Contour tables with a shape for every sample of a recording, written in bounded memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from mimetypes import guess_type
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from napari_vocaltract.errors import FileError
 from napari_vocaltract.geometry.curves import nearest_on_polyline
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.files import PathLike
+from napari_vocaltract.io.output import is_film_or_picture_name
 from napari_vocaltract.io.text_table import write_table
 from napari_vocaltract.models.tongue.tongues import Tongues
 from napari_vocaltract.progress import Progress, unreported
@@ -86,7 +86,7 @@ def _write(
     columns: Callable[[slice], Columns],
     progress: Progress,
 ) -> None:
-    if (guess_type(path)[0] or "").startswith(("video/", "image/")):
+    if is_film_or_picture_name(path):
         raise FileError(path, "is named like a film or a picture, but this writes a table")
     structures = pl.Series(np.repeat(names, counts))
     points = np.concatenate([np.arange(count) for count in counts])

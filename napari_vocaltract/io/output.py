@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from mimetypes import guess_type
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, blaming
@@ -15,6 +16,14 @@ from napari_vocaltract.io.files import SQLITE_MAGIC, PathLike, starts_with
 _SCRATCH = ".partial-"
 _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 _ABANDONED_SECONDS = 24 * 3600
+
+
+def is_figure_name(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in (".png", ".svg", ".pdf")
+
+
+def is_film_or_picture_name(path: PathLike) -> bool:
+    return (guess_type(path)[0] or "").startswith(("video/", "image/"))
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:

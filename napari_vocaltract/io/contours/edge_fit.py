@@ -7,7 +7,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from napari_vocaltract.geometry.curves import arc_lengths
+from napari_vocaltract.geometry.curves import arc_lengths, normals, resample
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.contours.places import MOSTLY
 from napari_vocaltract.io.contours.target import Correction, Target
@@ -41,7 +41,7 @@ class _Edges:
         for picture, curves in samples:
             slopes = self._slopes(picture)
             longest = sorted(curves, key=lambda curve: -arc_lengths(curve)[-1])[:_MOST_CURVES]
-            self.curves += [(slopes, _evenly(curve)) for curve in longest]
+            self.curves += [(slopes, resample(curve, _PROBES)) for curve in longest]
         self.points = np.concatenate([curve for _, curve in self.curves])
 
     def _slopes(self, picture: Picture) -> Floats:
@@ -61,8 +61,7 @@ class _Edges:
         total = np.zeros(len(shifts))
         for slopes, curve in self.curves:
             points = (correction.apply(curve, self.target) + 0.5) * self.zoom + 0.5
-            across = np.gradient(points, axis=0)[:, ::-1] * [1, -1]
-            across /= np.linalg.norm(across, axis=1, keepdims=True) + 1e-9
+            across = normals(points)
             fits = []
             for offset in leeway:
                 at = np.rint(points + offset * across + shifts[:, None] * self.zoom).astype(int)
@@ -91,12 +90,6 @@ class _Edges:
 
 def _grid(x: Floats, y: Floats) -> Floats:
     return np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-
-
-def _evenly(curve: Floats) -> Floats:
-    lengths = arc_lengths(curve)
-    wanted = np.linspace(0, lengths[-1], _PROBES)
-    return np.column_stack([np.interp(wanted, lengths, axis) for axis in curve.T])
 
 
 def _resizings(target: Target) -> Iterator[Correction]:

@@ -25,8 +25,6 @@ class Landing:
     contours: Contours
     """In pixels, keyed by the scan's frames."""
     notes: list[str]
-    certain: bool
-    """False if the place or the frames are only a guess."""
 
 
 def land(contours: Contours, target: Target, correction: Correction = _UNCORRECTED) -> Landing:
@@ -60,7 +58,7 @@ def land(contours: Contours, target: Target, correction: Correction = _UNCORRECT
         directed=contours.directed or target.facing is not None,
         lower_bound=contours.lower_bound,
     )
-    return Landing(result, [*contours.notes, *doubts, *left_out], certain=not doubts)
+    return Landing(result, [*contours.notes, *doubts, *left_out])
 
 
 def _direction(name: str, pixels: Floats, facing: Facing | None) -> int:

@@ -16,14 +16,6 @@ from napari_vocaltract.io.scans import as_grey_levels
 from napari_vocaltract.measures.averaging import MeanContour
 
 _PAGE_INCHES = 7.0
-_SERIES = (
-    palette.BLUE,
-    palette.VERMILION,
-    palette.GREEN,
-    palette.ORANGE,
-    palette.PURPLE,
-    palette.SKY,
-)
 _DASHES = ("-", "--", "-.", ":")
 _MOST_WRITTEN_LABELS = 80
 _LONGEST_TEXT = 18
@@ -55,7 +47,7 @@ class Tile(NamedTuple):
 def means_figure(sessions: Sequence[Means], note: str = "") -> Figure:
     """Overlay a few labels in one panel for each session, or give each of many its own."""
     labels = sorted({label for session in sessions for label in session.by_label})
-    overlaid = len(labels) <= len(_SERIES)
+    overlaid = len(labels) <= len(palette.SERIES)
     panels = [
         (session, shown)
         for session in sessions
@@ -215,12 +207,11 @@ def _draw_tracing(axes: Axes, name: str, points: Floats, inferred: Mask) -> None
 
 
 def _draw_mean(axes: Axes, mean: MeanContour, label: str, index: int) -> None:
-    colour, dashes = _SERIES[index], _DASHES[index % len(_DASHES)]
+    colour, dashes = palette.SERIES[index], _DASHES[index % len(_DASHES)]
     axes.plot(*mean.points.T, dashes, color=colour, linewidth=1.4, label=_with_count(label, mean))
-    known = np.isfinite(mean.spread)
-    for first, stop in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
-        if stop - first > 1:
-            below, above = band_edges(mean.points[first:stop], mean.spread[first:stop])
+    for run in np.ma.clump_unmasked(np.ma.masked_invalid(mean.spread)):
+        if run.stop - run.start > 1:
+            below, above = band_edges(mean.points[run], mean.spread[run])
             axes.fill(*np.vstack([below, above[::-1]]).T, color=colour, alpha=0.2, linewidth=0)
 
 

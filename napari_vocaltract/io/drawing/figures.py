@@ -13,12 +13,11 @@ from napari_vocaltract.geometry.curves import densify
 from napari_vocaltract.geometry.types import Shape, Shapes
 from napari_vocaltract.io.drawing.palette import BLUE, VERMILION, colour_of
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.io.output import atomic_output
+from napari_vocaltract.io.output import atomic_output, is_figure_name
 from napari_vocaltract.io.scans import EXPORT_MARK
 from napari_vocaltract.models.alignment import Residual
 from napari_vocaltract.models.pca import ShapeModel
 
-FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_DOTS = 2000
 
 
@@ -78,7 +77,7 @@ def placement_figure(model: ShapeModel, placed: Recording) -> Figure:
 
 
 def check_figure_name(path: PathLike) -> Path:
-    if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
+    if not is_figure_name(path):
         raise FileError(path, "a figure's name ends in .png, .svg or .pdf")
     return Path(path)
 

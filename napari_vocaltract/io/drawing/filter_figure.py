@@ -5,9 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from napari_vocaltract.animation.evaluation import FilterReport
-from napari_vocaltract.io.drawing.palette import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION
+from napari_vocaltract.io.drawing.palette import SERIES
 
-_SERIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY)
 _BARS_WIDTH = 0.8
 _HEADROOM = 1.35
 
@@ -20,7 +19,7 @@ def filter_figure(report: FilterReport) -> Figure:
         (tracking, report.tracking_mm, "Tracking, with the paper's filter"),
         (hidden, report.hidden_mm, "Hidden coil, with the paper's filter"),
     ):
-        axes.set_prop_cycle(cycler(linestyle=["-", "--", ":"]) * cycler(color=_SERIES))
+        axes.set_prop_cycle(cycler(linestyle=["-", "--", ":"]) * cycler(color=SERIES))
         axes.plot(report.sizes, errors, marker=".", label=report.coils)
         axes.set(title=title, xlabel="Components in the state", xticks=report.sizes)
     tracking.legend(ncols=2)
@@ -28,7 +27,7 @@ def filter_figure(report: FilterReport) -> Figure:
     width, places = _BARS_WIDTH / len(report.comparison), np.arange(len(report.coils))
     for index, (method, errors) in enumerate(report.comparison.items()):
         label = f"{method}: mean {errors.mean():.2f} mm"
-        compared.bar(places + index * width, errors, width, color=_SERIES[index], label=label)
+        compared.bar(places + index * width, errors, width, color=SERIES[index], label=label)
     compared.set_xticks(places + (_BARS_WIDTH - width) / 2, report.coils)
     compared.set(title="Hidden coil, by method", ylim=(0, compared.get_ylim()[1] * _HEADROOM))
     compared.legend(loc="upper left")

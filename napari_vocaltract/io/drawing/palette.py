@@ -12,6 +12,8 @@ from napari_vocaltract.geometry.types import Floats
 ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
 BLUE, VERMILION, PURPLE, WHITE = "#0072B2", "#D55E00", "#CC79A7", "#FFFFFF"
 
+SERIES = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
+"""For the lines of one plot, in turn."""
 COIL = WHITE
 _COLOURS = {
     "upper_lip": PURPLE,

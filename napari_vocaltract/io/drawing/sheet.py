@@ -127,10 +127,9 @@ class Sheet:
     def _contact(self, pose: Pose) -> Iterator[Mark]:
         for name, touches in pose.contact.items():
             points = self.on_sheet(pose.shape[name])
-            runs = np.flatnonzero(np.diff(touches, prepend=False, append=False)).reshape(-1, 2)
-            for first, stop in runs:
+            for run in np.ma.clump_unmasked(np.ma.masked_equal(touches, False)):
                 # Each end reaches halfway to the next point, so that one point shows too.
-                line = points[np.arange(first - 1, stop + 1).clip(0, len(points) - 1)]
+                line = points[np.arange(run.start - 1, run.stop + 1).clip(0, len(points) - 1)]
                 line[[0, -1]] = (line[[0, -1]] + line[[1, -2]]) / 2
                 yield Strokes(line[None], palette.ON_PAPER.ink, 12)
                 yield Strokes(line[None], self.theme.contact, 8)

@@ -13,8 +13,6 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.sound import sound_of
 from napari_vocaltract.progress import Progress, unreported
 
-STILLS = (".svg", ".pdf", ".png")
-
 
 @dataclass(frozen=True)
 class Filming:

@@ -10,20 +10,11 @@ from napari_vocaltract.animation.reconstruction import Reconstruction
 from napari_vocaltract.geometry.curves import band_edges
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.drawing.figures import draw_outlines
-from napari_vocaltract.io.drawing.palette import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILION,
-    colour_of,
-)
+from napari_vocaltract.io.drawing.palette import BLUE, GREEN, SERIES, SKY, VERMILION, colour_of
 from napari_vocaltract.models.tongue.evaluation import AdaptationResult, LandmarkResult
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.report import TongueReport
 
-_SERIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILION)
 _STACKED_MM = 11.0
 _POSES = 8
 
@@ -45,7 +36,7 @@ def tongue_report_figure(report: TongueReport) -> Figure:
     """Redraw the paper's figure 3, and beside it figure 5."""
     figure = Figure((16, 8.5), layout="constrained")
     (places, along, by_count, adapted), examples = figure.subplots(2, 4, height_ratios=[3, 2])
-    for row, (result, colour) in enumerate(zip(report.landmarks, _SERIES, strict=False)):
+    for row, (result, colour) in enumerate(zip(report.landmarks, SERIES, strict=False)):
         lowered = result.mean - [0, row * _STACKED_MM]
         _draw_places(places, lowered, result.landmarks, result.landmarks_mm, colour)
         best, label = result.errors["best"], f"K = {len(result.landmarks)}"
@@ -101,7 +92,7 @@ def _draw_places(
 
 def _draw_by_count(axes: Axes, results: Sequence[LandmarkResult]) -> None:
     counts = [len(result.landmarks) for result in results]
-    for method, colour in zip(results[0].errors, _SERIES, strict=False):
+    for method, colour in zip(results[0].errors, SERIES, strict=False):
         errors = [result.errors[method] for result in results]
         axes.plot(counts, [each.exact_mm for each in errors], "o-", color=colour, label=method)
         axes.plot(counts, [each.coils_mm for each in errors], ":", color=colour)
@@ -112,7 +103,7 @@ def _draw_by_count(axes: Axes, results: Sequence[LandmarkResult]) -> None:
 
 
 def _draw_adaptation(axes: Axes, result: AdaptationResult) -> None:
-    for (method, errors), colour in zip(result.mean_mm.items(), _SERIES, strict=True):
+    for (method, errors), colour in zip(result.mean_mm.items(), SERIES, strict=False):
         spread = result.spread_mm[method]
         axes.errorbar(result.sizes, errors, spread, color=colour, label=method, capsize=2)
     _label_errors(axes, "Adaptation contours", "Adapting the reference model")

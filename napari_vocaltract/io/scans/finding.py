@@ -1,10 +1,10 @@
 """From what a user picked or dropped to one path for each scan."""
 
 from collections.abc import Iterable, Iterator
-from os import PathLike
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans.formats import (
     Format,
     contents,
@@ -22,7 +22,7 @@ _DEEPEST = 5
 _MOST_SNIFFED = 200
 
 
-def is_scan(path: str | PathLike[str]) -> bool:
+def is_scan(path: PathLike) -> bool:
     """Return whether a file starts like a scan, or a folder soon shows one. Never raises."""
     try:
         sniffed = zip(range(_MOST_SNIFFED), _walk(Path(path), _DEEPEST), strict=False)
@@ -38,7 +38,7 @@ def _walk(path: Path, depth: int) -> Iterator[Path]:
             yield from _walk(entry, depth - 1)
 
 
-def find_scans(paths: Iterable[str | PathLike[str]]) -> list[Path]:
+def find_scans(paths: Iterable[PathLike]) -> list[Path]:
     """Return one path for each scan among these files and folders, in natural order."""
     found: set[Path] = set()
     series_paths: dict[Path, Path] = {}

@@ -1,10 +1,10 @@
 """Handing a path to the reader of its format."""
 
-from os import PathLike
 from pathlib import Path
 
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.volumes.plane import Plane
+from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans.finding import pictures_in, scans_in
 from napari_vocaltract.io.scans.formats import (
     Format,
@@ -16,7 +16,7 @@ from napari_vocaltract.io.scans.formats import (
 from napari_vocaltract.io.scans.scan import Scan
 
 
-def open_scan(path: str | PathLike[str], plane: Plane | None = None) -> Scan:
+def open_scan(path: PathLike, plane: Plane | None = None) -> Scan:
     """Open a file or folder that holds one scan. One DICOM file stands for its series.
 
     A volume is cut at `plane`, by default its midsagittal plane. Other scans ignore it.

@@ -24,7 +24,7 @@ def test_drifting_rows_stay_on_consecutive_frames():
     for step in (0.01005, 0.00995):
         landing = land(rows_at(0.5 + np.arange(200) * step), FILM)
         assert landing.contours.labels == {frame: str(frame) for frame in range(200)}
-        assert landing.certain
+        assert not landing.notes
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -55,10 +55,9 @@ def test_several_recordings_are_refused_and_so_is_nothing_to_land(tmp_path):
 def test_polar_contours_land_about_the_apex(tmp_path):
     contours = read_contours(files.aaa_polar(tmp_path / "a"))
     landing = land(contours, replace(FILM, mm_per_pixel=0.5, probe_origin=(200, 210)))
-    assert landing.certain
+    assert not landing.notes
     assert_allclose(landing.contours.pixels[10]["tongue"], FAN * [2, -2] + [200, 210], atol=1e-3)
     guess = land(contours, FILM)
-    assert not guess.certain
     assert "no scale" in guess.notes[0]
 
 
@@ -93,4 +92,4 @@ def test_an_unknown_origin_is_found():
     contours = Contours(millimetres={f: {"tongue": TONGUE * [0.5, -0.5] + 300} for f in range(9)})
     landing = land(contours, target, suggest_correction(contours, target, band))
     assert np.abs(landing.contours.pixels[0]["tongue"] - TONGUE).max() < 8
-    assert not landing.certain
+    assert "does not say where" in landing.notes[0]
