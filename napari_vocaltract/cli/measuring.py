@@ -11,7 +11,7 @@ from napari_vocaltract.cli import options
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.files import with_millimetres
 from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
-from napari_vocaltract.cli.selecting import with_selection
+from napari_vocaltract.cli.selecting import Label, Tier, with_selection
 from napari_vocaltract.cli.study import ProjectFile, Speaker, TracingSet, opened_study
 from napari_vocaltract.cli.tongues import PalateFile
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from napari_vocaltract.io.labels import Token
     from napari_vocaltract.progress import Progress
     from napari_vocaltract.project.reporting.measured_frames import Frames
-    from napari_vocaltract.project.study import Entry
 
 Labels = Annotated[Path | None, Option(metavar="FILE", help="A TextGrid or other labels.")]
 
@@ -72,7 +71,8 @@ def measure(
         if palate or labels:
             raise FileError(file, "has its own palates and labels; add others with `study add`")
         with opened_study(file, None) as study:
-            return _export(study, output, extras, selection=selection)
+            _export(study, output, extras, selection=selection)
+        return
     with blaming(file), progress_bar() as progress:
         tokens = _tokens(file, labels, kind == "recording", coil_options)
         if selection.restricts and not tokens:
@@ -91,7 +91,7 @@ def measure(
                 extras.distance_function, frames, include_inferred=extras.include_inferred
             )
         measure_exports.write_measures(output, found, tokens, selection, contours)
-    return tell(found.notes)
+    tell(found.notes)
 
 
 @with_coil_options
@@ -101,8 +101,8 @@ def gestures(
     trace: Annotated[str, Option(metavar="COLUMN", help="As tip_constriction_mm, or T1_y.")],
     coil_options: "CoilOptions",
     labels: Labels = None,
-    label: Annotated[list[str] | None, Option(help="Only the tokens with this label.")] = None,
-    tier: Annotated[str | None, Option(help="The labels' tier. By default, the phones.")] = None,
+    label: Label = None,
+    tier: Tier = None,
 ) -> None:
     """Write the 20% landmarks and peak velocities of the gesture in each labelled token."""
     from napari_vocaltract.io.measure_table import is_measure_table, read_measures
@@ -152,10 +152,7 @@ def measure_in_study(
 
     options.check_outputs([output, *extras.files, *(gestures[1:] if gestures else ())], [project])
     with opened_study(project, speaker, tracing_set) as study:
-        entries: list[Entry] = [*study.scans.all(), *study.recordings.all()]
-        entry = next((each for each in entries if each.name == name), None)
-        if name and not entry:
-            raise VocalTractError(f"has no scan or recording called {name}")
+        entry = study.entry_named(name) if name else None
         choice: dict[str, Any] = {"entry": entry, "selection": selection, "animated": animated}
         _export(study, output, extras, **choice)
         if gestures:
@@ -215,8 +212,7 @@ def _coil_frames(
 ) -> "Frames":
     from napari_vocaltract.project.reporting.measured_frames import frames_from_coils
 
-    for output in outputs:  # Reading refuses an output that is one of the recording's files.
-        recording = coil_options.read_whole(file, output, palate=palate)
+    recording = coil_options.read_whole(file, *outputs, palate=palate)
     frames = frames_from_coils(
         recording,
         lambda: vt.reconstruct(

@@ -59,20 +59,19 @@ class CoilOptions:
                 setup = with_bite_plane(setup, read_sensors(self.bite_plane, self.rate), self.plate)
         return setup
 
-    def read(self, path: PathLike, output: PathLike | None = None) -> Recording:
-        """Read a recording, and refuse an `output` that is one of its files."""
-        return self._read(path, output)[0]
+    def read(self, path: PathLike, *outputs: PathLike) -> Recording:
+        """Read a recording, and refuse any of `outputs` that is one of its files."""
+        return self._read(path, outputs)[0]
 
     def read_whole(
         self,
         path: PathLike,
-        output: PathLike | None = None,
-        *,
+        *outputs: PathLike,
         labels: PathLike | None = None,
         palate: PathLike | None = None,
     ) -> Recording:
         """Read a recording with its phones and palate: these files, or those beside it."""
-        recording, sensors, setup = self._read(path, output)
+        recording, sensors, setup = self._read(path, outputs)
         tokens, line, doubts = [Token(*token) for token in sensors.tokens], None, [*setup.doubts]
         with _sparing("The labels", doubts, given=labels):
             if found := labels or labels_beside(path):
@@ -82,9 +81,11 @@ class CoilOptions:
                 line = read_palate_for(found, setup, Path(path).stem)
         return replace(recording, phones=as_phones(tokens), palate=line, doubts=tuple(doubts))
 
-    def _read(self, path: PathLike, output: PathLike | None) -> tuple[Recording, Sensors, Setup]:
+    def _read(
+        self, path: PathLike, outputs: Sequence[PathLike]
+    ) -> tuple[Recording, Sensors, Setup]:
         sensors = read_sensors(path, self.rate)
-        if output:
+        for output in outputs:
             companions = (find(path) for find in (audio_beside, labels_beside, palate_beside))
             check_output(output, [*sensors.files, *filter(None, [self.bite_plane, *companions])])
         with blaming(path):
