@@ -8,66 +8,93 @@ from importlib.metadata import version
 import typer
 from typer.main import get_group
 
-from napari_vocaltract.cli import (
+from napari_vocaltract.cli.commands import (
+    aligning,
     animating,
-    chain,
+    exporting,
     files,
-    locating,
+    history,
+    intake,
     measuring,
+    placing,
+    reconstructing,
     statistics,
-    study,
-    tongues,
+    tongue_models,
+    tracing,
     tracking,
+    tract_models,
     window,
 )
-from napari_vocaltract.cli.options import new_app
 from napari_vocaltract.errors import VocalTractError
 
-app = new_app(
-    "Trace the vocal tract, model it and animate it with EMA.\n\n"
-    "With no command, `vocaltract [PATH]...` opens napari on a project, scans or recordings."
+_TAKES_NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
+
+app = typer.Typer(
+    help="Trace the vocal tract, model it and animate it with EMA.\n\n"
+    "With no command, `vocaltract [PATH]...` opens napari on a project, scans or recordings.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("open")(window.open_window)
 app.command()(window.demo)
 app.command()(files.info)
 app.command()(files.convert)
-app.command()(chain.snap)
+app.command()(tracing.snap)
 app.command()(tracking.suggest)
 app.command()(tracking.track)
 app.command()(tracking.palate)
-app.command()(chain.normalise)
-app.add_typer(chain.fit, name="fit")
-chain.fit.command()(tongues.rbf)
-app.command()(tongues.predict)
-app.command()(tongues.adapt)
-app.command()(tongues.reconstruct)
-app.command()(animating.coil_points)
+app.command()(aligning.normalise)
+app.command()(reconstructing.predict)
+app.command()(tongue_models.adapt)
+app.command()(reconstructing.reconstruct)
+app.command()(placing.coil_points)
 app.command()(animating.animate)
 app.command()(window.live)
-evaluate = new_app("Redraw the papers' figures on your own data.")
-evaluate.command("tongue")(tongues.evaluate)
-evaluate.command("tract")(animating.evaluate)
-study.app.command("coil-points")(animating.coil_points_in_study)
-app.add_typer(evaluate, name="evaluate")
-study.app.command("fit-tongue")(tongues.fit_in_study)
-study.app.command("adapt")(tongues.adapt_in_study)
-study.app.command("coils")(tongues.coils_in_study)
-study.app.command("track")(tracking.track_in_study)
-study.app.command()(tracking.review)
-study.app.command()(tracking.not_visible)
-study.app.command("palate")(tracking.palate_in_study)
-study.app.command()(tracking.probe)
 app.command()(statistics.table)
 app.command()(statistics.agree)
-study.app.command("table")(statistics.table_in_study)
-study.app.command()(statistics.figure)
-study.app.command("agree")(statistics.agree_in_study)
-study.app.command()(statistics.retrace)
 app.command()(measuring.measure)
 app.command()(measuring.gestures)
-study.app.command("measure")(measuring.measure_in_study)
-study.app.command()(locating.locate)
-app.add_typer(study.app, name="study")
+
+fit = typer.Typer(help="Fit a shape model to contours.")
+fit.command()(tract_models.pca)
+fit.command()(tongue_models.rbf)
+app.add_typer(fit, name="fit")
+
+evaluate = typer.Typer(help="Redraw the papers' figures on your own data.")
+evaluate.command("tongue")(tongue_models.evaluate)
+evaluate.command("tract")(animating.evaluate)
+app.add_typer(evaluate, name="evaluate")
+
+study = typer.Typer(help="Work on a project file, as the panel does. Each change can be undone.")
+study.command()(intake.add)
+study.command("set")(intake.set_scan)
+study.command(context_settings=_TAKES_NEGATIVE_NUMBERS)(intake.offset)
+study.command()(tracing.structure)
+study.command(context_settings=_TAKES_NEGATIVE_NUMBERS)(tracing.trace)
+study.command()(tracing.start_from)
+study.command("track")(tracking.track_in_study)
+study.command()(tracking.review)
+study.command()(tracking.not_visible)
+study.command("palate")(tracking.palate_in_study)
+study.command()(aligning.probe)
+study.command()(aligning.align)
+study.command()(tract_models.fit)
+study.command("fit-tongue")(tongue_models.fit_in_study)
+study.command("adapt")(tongue_models.adapt_in_study)
+study.command("coils")(reconstructing.coils_in_study)
+study.command()(placing.place)
+study.command("coil-points")(placing.coil_points_in_study)
+study.command()(exporting.export)
+study.command("measure")(measuring.measure_in_study)
+study.command("table")(statistics.table_in_study)
+study.command()(statistics.figure)
+study.command()(statistics.retrace)
+study.command("agree")(statistics.agree_in_study)
+study.command()(intake.locate)
+study.command()(history.undo)
+study.command()(history.redo)
+app.add_typer(study, name="study")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

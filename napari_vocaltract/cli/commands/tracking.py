@@ -1,22 +1,38 @@
-"""Commands that track, on files and on a project."""
+"""Commands that track, and that build a palate from what was tracked."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
-from napari_vocaltract.cli.corpus import exit_naming
-from napari_vocaltract.cli.files import at_offset, contours_in, in_pixels_of
-from napari_vocaltract.cli.options import Facing, Modality, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.inputs import (
+    at_offset,
+    check_outputs,
+    contours_in,
+    in_pixels_of,
+    opened_study,
+)
+from napari_vocaltract.cli.options import (
+    ContourFile,
+    Facing,
+    Modality,
+    Offset,
+    Output,
+    ProbeOrigin,
+    ProjectFile,
+    Scale,
+    ScanFile,
+    ScanName,
+    Speaker,
+    TracingSet,
+)
 from napari_vocaltract.cli.selecting import with_selection
-from napari_vocaltract.cli.study import ProjectFile, ScanName, Speaker, TracingSet, opened_study
+from napari_vocaltract.cli.terminal import exit_naming, progress_bar, tell
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted
 
-ScanFile = Annotated[Path, Argument(metavar="SCAN")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Processes. By default, one a core.")]
 Scheduler = Annotated[
     str | None,
@@ -38,15 +54,13 @@ def track(
     modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    offset: options.Offset = None,
+    offset: Offset = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Trace every frame from the traced ones, with a confidence for each point."""
-    from napari_vocaltract.io.output import check_output
-
     scan = at_offset(vt.open_scan(scan_path), offset)
-    check_output(output, [keys, *scan.files])
+    check_outputs([output], [keys, *scan.files])
     traced = in_pixels_of(scan, keys, mm_per_pixel, facing, modality)
     with blaming(scan_path), progress_bar() as progress:
         tracked = vt.track(
@@ -69,17 +83,15 @@ def suggest(scan_path: ScanFile, count: Count = 5) -> None:
 
 
 def palate(
-    file: Annotated[Path, Argument(metavar="CONTOURS")],
+    file: ContourFile,
     output: Output,
     swallow: Swallow = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    probe_origin: options.ProbeOrigin = None,
+    probe_origin: ProbeOrigin = None,
 ) -> None:
     """Build the palate from the upper envelope of tracked tongues."""
-    from napari_vocaltract.io.output import check_output
-
-    check_output(output, [file])
+    check_outputs([output], [file])
     with blaming(file):
         contours = contours_in(file)
         given = vt.Calibration(mm_per_pixel, facing) if mm_per_pixel and facing else None
@@ -119,27 +131,6 @@ def track_in_study(
             frames = vt.track_study(study, scans, jobs, scheduler, progress, selection)
     typer.echo(f"Tracked {counted(frames, 'picture')}.")
     exit_naming(failures)
-
-
-def probe(
-    project: ProjectFile,
-    by: Annotated[
-        Literal["palate", "bite-plane"], Option(help="What is matched between the blocks.")
-    ] = "palate",
-    reference: Annotated[
-        str | None, Option(metavar="SCAN", help="A scan of the block that stays.")
-    ] = None,
-    speaker: Speaker = None,
-    tracing_set: TracingSet = None,
-) -> None:
-    """Find the probe's movement between ultrasound blocks. The tracings stay as they are."""
-    from napari_vocaltract.project.modelling.probe import correct_probe
-
-    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
-        home = study.scans.named(reference) if reference else None
-        found = correct_probe(study, by, home, progress=progress)
-    tell(found.notes)
-    options.print_table(found.table())
 
 
 def review(

@@ -8,28 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
-from napari_vocaltract.cli.chain import ContourFile
 from napari_vocaltract.cli.coils import with_coil_options
-from napari_vocaltract.cli.files import contours_in, with_millimetres
-from napari_vocaltract.cli.filming import with_film_options
-from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
-from napari_vocaltract.cli.study import (
-    ProjectFile,
-    RecordingName,
-    Speaker,
-    TracingSet,
-    opened_study,
-)
+from napari_vocaltract.cli.filming import FilmOptions, with_film_options
+from napari_vocaltract.cli.inputs import check_outputs, contours_in
+from napari_vocaltract.cli.options import DYNAMICS_HELP, ROTATE, SHIFT, Dynamics
+from napari_vocaltract.cli.terminal import print_table, progress_bar, tell
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
+from napari_vocaltract.progress import Progress
 
 if TYPE_CHECKING:
-    from napari_vocaltract.cli.filming import FilmOptions
     from napari_vocaltract.geometry.types import Floats
     from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.io.drawing.showing import Show
-    from napari_vocaltract.progress import Progress
 
+
+Components = Annotated[
+    int | None, Option(min=1, help="The size of the filter's state. By default, chosen for you.")
+]
 Register = Annotated[bool, Option(help="Find the recording's place in the model first.")]
 Labels = Annotated[Path | None, Option(help="Its phones. By default, the labels beside it.")]
 Palate = Annotated[Path | None, Option(help="Its palate. By default, the one beside it.")]
@@ -59,12 +54,12 @@ def animate(
         Path, Option("--output", "-o", help="A table, .mp4 or .gif, or a still: .svg, .pdf, .png.")
     ],
     coil_options: "CoilOptions",
-    film_options: "FilmOptions",
+    film_options: FilmOptions,
     register: Register = True,
-    shift: Annotated[tuple[float, float], options.SHIFT] = (0, 0),
-    rotate: Annotated[float, options.ROTATE] = 0,
-    components: options.Components = None,
-    dynamics: Annotated[options.Dynamics, Option(help=options.DYNAMICS_HELP)] = "reverting",
+    shift: Annotated[tuple[float, float], SHIFT] = (0, 0),
+    rotate: Annotated[float, ROTATE] = 0,
+    components: Components = None,
+    dynamics: Annotated[Dynamics, Option(help=DYNAMICS_HELP)] = "reverting",
     labels: Labels = None,
     palate: Palate = None,
     scan_path: Annotated[
@@ -78,7 +73,7 @@ def animate(
 
     scan = vt.open_scan(scan_path) if scan_path else None
     beside = [*scan.files, vt.labels_beside(scan.path), vt.audio_beside(scan.path)] if scan else []
-    options.check_outputs([output], [model_path, source, labels, palate, *beside])
+    check_outputs([output], [model_path, source, labels, palate, *beside])
     is_generic = model_path == Path("generic") and not model_path.exists()
     model = None if is_generic else vt.load_model(model_path)
     placing = _Placing(register, rotate, shift)
@@ -127,7 +122,7 @@ def evaluate(
     """Redraw the Ultrax paper's figures 6 to 8: tracking and hidden-coil error by state size."""
     from napari_vocaltract.io.model_file import load_model_of
 
-    options.check_outputs([], [model_path, ema], output)
+    check_outputs([], [model_path, ema], output)
     model, recording = (
         load_model_of(model_path, vt.ShapeModel),
         coil_options.read_whole(ema, output),
@@ -135,52 +130,7 @@ def evaluate(
     with blaming(ema), progress_bar() as progress:
         report = vt.evaluate_filter(model, recording, None if register else vt.Rigid(), progress)
     vt.save_figure(output, vt.filter_figure(report))
-    options.print_table(report.table())
-
-
-@with_coil_options
-def coil_points(
-    file: ContourFile,
-    recordings: Annotated[list[Path], Argument(metavar="EMA...")],
-    output: Output,
-    coil_options: "CoilOptions",
-    mm_per_pixel: Scale = None,
-    facing: Facing = None,
-) -> None:
-    """Add each coil's point to every frame of aligned contours. Points that are there stay."""
-    options.check_outputs([output], [file, *recordings])
-    session = [coil_options.read_whole(path, output) for path in recordings]
-    coils = {name for recording in session for name in recording.coils}
-    with blaming(file):
-        contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
-        if not (shapes := contours.millimetres):
-            raise FileError(file, "is in pixels; give --mm-per-pixel and --facing")
-        fixed = {
-            f: {name: shape[name] for name in coils & shape.keys()} for f, shape in shapes.items()
-        }
-        proposal = vt.propose_coil_points(shapes, contours.phones, session, fixed=fixed)
-    both = {frame: {**proposal.points.get(frame, {}), **shape} for frame, shape in shapes.items()}
-    kept = vt.Contours(
-        millimetres=both, times=contours.times, scans=contours.scans, labels=contours.labels
-    )
-    tell([*vt.write_contours(output, kept), *proposal.notes()])
-
-
-def coil_points_in_study(
-    project: ProjectFile,
-    recording: RecordingName = None,
-    replace: Annotated[
-        bool, Option("--replace", help="Keep only points that were dragged.")
-    ] = False,
-    speaker: Speaker = None,
-    tracing_set: TracingSet = None,
-) -> None:
-    """Propose every coil's point on all scans, and build the model again."""
-    with opened_study(project, speaker, tracing_set) as study, progress_bar() as progress:
-        notes = vt.propose_study_points(
-            study, replace, progress, recording=study.recordings.named(recording)
-        )
-    tell(notes)
+    print_table(report.table())
 
 
 def _refuse(subject: str, given: Mapping[str, object]) -> None:
@@ -194,8 +144,8 @@ def _by_coils(
     source: Path,
     placing: _Placing,
     components: int | None,
-    dynamics: options.Dynamics,
-    progress: "Progress",
+    dynamics: Dynamics,
+    progress: Progress,
 ) -> "Show":
     from napari_vocaltract.animation.registration.residuals import (
         registration_residuals,
@@ -225,7 +175,7 @@ def _by_ultrasound(
     palate: Path | None,
     rate: float | None,
     placing: _Placing,
-    progress: "Progress",
+    progress: Progress,
 ) -> "Show":
     from napari_vocaltract.io.drawing.showing import Show
     from napari_vocaltract.io.labels import as_phones

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from napari_vocaltract.cli.options import Facing, Modality, Scale, progress_bar
+from napari_vocaltract.cli.options import Facing, Modality, ProjectFile, Scale, Speaker
+from napari_vocaltract.cli.terminal import progress_bar
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 
 if TYPE_CHECKING:
@@ -50,12 +51,12 @@ def open_window(
 
 
 def live(
-    project: Annotated[Path, Argument(metavar="PROJECT")],
+    project: ProjectFile,
     scan: Annotated[str, Argument(metavar="SCAN", help="A film of it with a few traced frames.")],
     source: Annotated[
         str, Option(help="A capture device, a stream's address or a file. By default, the film.")
     ] = "",
-    speaker: Annotated[str | None, Option(help="Needed when the project has several.")] = None,
+    speaker: Speaker = None,
 ) -> None:
     """Open napari, and show the tract that live ultrasound drives beside its picture."""
     _require_display()

@@ -8,13 +8,30 @@ import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
 from napari_vocaltract.cli.coils import with_coil_options
-from napari_vocaltract.cli.options import Facing, Modality, Offset, Output, Scale, tell
+from napari_vocaltract.cli.inputs import (
+    at_offset,
+    check_outputs,
+    contours_in,
+    landed,
+    with_millimetres,
+)
+from napari_vocaltract.cli.options import (
+    ContourFormat,
+    Correction,
+    Facing,
+    Modality,
+    Offset,
+    Output,
+    Scale,
+    SourceRecording,
+)
+from napari_vocaltract.cli.terminal import tell
 from napari_vocaltract.errors import FileError, blaming
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
+
 
 File = Annotated[Path, Argument(metavar="FILE")]
 
@@ -43,12 +60,12 @@ def convert(
     file: File,
     output: Output,
     coil_options: "CoilOptions",
-    contour_format: options.ContourFormat = None,
+    contour_format: ContourFormat = None,
     scan: Annotated[
         Path | None, Option(help="Put contours on this scan's pixels and frames.")
     ] = None,
-    recording: options.SourceRecording = None,
-    correction: options.Correction = None,
+    recording: SourceRecording = None,
+    correction: Correction = None,
     frame: Annotated[int, Option(help="The frame of a scan.")] = 0,
     offset: Offset = None,
     modality: Modality = None,
@@ -56,10 +73,9 @@ def convert(
     facing: Facing = None,
 ) -> None:
     """Write contours, coils or labels as a table, a scan as a PNG, or sound as a WAV."""
-    from napari_vocaltract.io.output import check_output
     from napari_vocaltract.io.reading import kind_of
 
-    check_output(output, [file])
+    check_outputs([output], [file])
     with blaming(file):
         match kind_of(file):
             case "recording" if output.suffix.lower() != ".wav":
@@ -68,7 +84,7 @@ def convert(
                 from napari_vocaltract.io.picture import write_picture
 
                 found = at_offset(vt.open_scan(file), offset)
-                check_output(output, found.files)
+                check_outputs([output], found.files)
                 write_picture(output, found.frame(frame))
             case "scan" | "recording" | "audio":
                 from napari_vocaltract.io.sound import write_sound_of
@@ -82,64 +98,13 @@ def convert(
                 contours = contours_in(file, recording)
                 if scan:
                     onto = vt.open_scan(scan)
-                    check_output(output, onto.files)
+                    check_outputs([output], onto.files)
                     facts = (mm_per_pixel or onto.mm_per_pixel, facing or onto.facing)
                     contours = landed(contours, onto, *facts, modality, correction)
                     mm_per_pixel, facing = facts if all(facts) else (None, None)
                 tell(contours.notes)
                 contours = with_millimetres(contours, mm_per_pixel, facing)
                 tell(vt.write_contours(output, contours, contour_format))
-
-
-def contours_in(path: Path, recording: str | None = None) -> "vt.Contours":
-    """Read a contour file, or a project's tracings."""
-    from napari_vocaltract.io.files import SQLITE_MAGIC, starts_with
-
-    if not starts_with(path, SQLITE_MAGIC):
-        return vt.read_contours(path, recording)
-    with vt.Project(path) as project:
-        return project.study().contours()
-
-
-def in_pixels_of(
-    scan: "vt.Scan", path: Path, scale: Scale, facing: Facing, modality: Modality
-) -> "vt.Contours":
-    """Read contours that were drawn on this scan, and so need no correction."""
-    with blaming(path):
-        contours = vt.read_contours(path)
-        if contours.pixels and contours.numbered and not (contours.pictures and scan.frame_names):
-            return contours
-        return landed(contours, scan, scale, facing, modality, (1, 0, 0))
-
-
-def landed(
-    contours: "vt.Contours",
-    scan: "vt.Scan",
-    scale: Scale,
-    facing: Facing,
-    modality: Modality,
-    correction: options.Correction,
-) -> "vt.Contours":
-    """Return contours in a scan's pixels and frames, having said what was guessed."""
-    from napari_vocaltract.project.decisions import Arrival, Decisions
-
-    decisions = Decisions(correction=options.as_correction(correction))
-    on_scan = decisions.land(Arrival.at("the contours", contours, scan, scale, facing, modality))
-    tell(decisions.notes)
-    return on_scan
-
-
-def with_millimetres(contours: "vt.Contours", scale: Scale, facing: Facing) -> "vt.Contours":
-    """Add millimetres to contours in pixels alone, if the user has given the means."""
-    if contours.millimetres or (scale is None and facing is None):
-        return contours
-    if scale is None or facing is None:
-        raise vt.VocalTractError("is in pixels; millimetres need both --mm-per-pixel and --facing")
-    return contours.calibrated(vt.Calibration(scale, facing))
-
-
-def at_offset(scan: "vt.Scan", offset: Offset) -> "vt.Scan":
-    return scan if offset is None else vt.cut_slice(scan, vt.Slice(offset))
 
 
 def _convert_recording(file: Path, output: Path, coil_options: "CoilOptions") -> None:

@@ -1,4 +1,4 @@
-"""Commands for whole tongues from a few coils."""
+"""Commands that fit, adapt and evaluate a model of the tongue from a few landmarks."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,25 +7,33 @@ import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
-from napari_vocaltract.cli.chain import ContourFile
 from napari_vocaltract.cli.coils import with_coil_options
-from napari_vocaltract.cli.files import contours_in, with_millimetres
-from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
-from napari_vocaltract.cli.study import (
+from napari_vocaltract.cli.inputs import (
+    check_outputs,
+    contours_in,
+    opened_study,
+    tongue_model_in,
+    with_millimetres,
+)
+from napari_vocaltract.cli.options import (
+    ContourFile,
+    Distances,
+    Facing,
+    Output,
     ProjectFile,
-    RecordingName,
+    Scale,
     Speaker,
     TracingSet,
-    opened_study,
+    as_distances,
 )
+from napari_vocaltract.cli.terminal import print_table, progress_bar, tell
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.wording import numbers_in
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL")]
+
 Count = Annotated[
     int | None, Option("--landmarks", min=1, help="Search for this many places. By default, 3.")
 ]
@@ -35,17 +43,6 @@ At = Annotated[
 Reach = Annotated[
     float | None, Option(metavar="MM", min=1, help="Search only this far behind the tip.")
 ]
-Distances = Annotated[
-    str | None, Option(metavar="MM", help="The tongue coils' distances from the tip, as 10,30,50.")
-]
-PalateFile = Annotated[
-    Path | None,
-    Option("--palate", help="A palate trace, or a recording of a coil swept along it."),
-]
-Estimate = Annotated[
-    bool, Option("--estimate-palate", help="Take the tongue coils' envelope for the palate.")
-]
-NoPalate = Annotated[bool, Option("--no-palate", help="Use no palate.")]
 Fitting = Annotated[
     Literal["best", "paper", "linear"], Option(help="paper is the plain Gaussian network.")
 ]
@@ -70,7 +67,7 @@ def rbf(
     figure: Annotated[Path | None, Option(help="Also draw where to glue the coils.")] = None,
 ) -> None:
     """Fit the whole tongue to a few landmarks, and say where to glue the coils."""
-    options.check_outputs([output], [file], figure)
+    check_outputs([output], [file], figure)
     landmarks = _landmarks(count, at, reach)
     with blaming(file), progress_bar() as progress:
         stack, groups = vt.tongue_data(with_millimetres(contours_in(file), mm_per_pixel, facing))
@@ -81,24 +78,6 @@ def rbf(
     if figure:
         vt.save_figure(figure, vt.tongue_figure(model))
     _print_model(model)
-
-
-@with_coil_options
-def predict(
-    model_path: ModelFile,
-    file: Annotated[Path, Argument(metavar="COILS")],
-    output: Output,
-    coil_options: "CoilOptions",
-) -> None:
-    """Write the tongue for each row. T1, T2, ... are the model's landmarks, in its coordinates."""
-    options.check_outputs([output], [model_path, file])
-    model, recording = _tongue_model(model_path), coil_options.read(file, output)
-    with blaming(file), progress_bar() as progress:
-        tongues = vt.predict_tongues(model, vt.landmarks_in(recording, model))
-        vt.write_tongues(output, recording.times, tongues, progress)
-    tell(recording.doubts)
-    if tongues.unusual.any():
-        tell([f"{tongues.unusual.mean():.1%} of the samples lie outside the training range."])
 
 
 @with_coil_options
@@ -118,8 +97,8 @@ def adapt(
     """Adapt a tongue model to a new speaker, from a few contours or from coils alone."""
     from napari_vocaltract.io.reading import kind_of
 
-    options.check_outputs([output], [model_path, data])
-    model = _tongue_model(model_path)
+    check_outputs([output], [model_path, data])
+    model = tongue_model_in(model_path)
     with blaming(data):
         if kind_of(data) == "recording":
             if method not in ("auto", "global") or penalty is not None:
@@ -128,7 +107,7 @@ def adapt(
             fit = vt.fit_coils(
                 model,
                 [recording],
-                distances_mm=_distances(distances),
+                distances_mm=as_distances(distances),
                 method="best" if method == "auto" else "paper",
             )
             model, notes = fit.model, [*recording.doubts, *fit.notes()]
@@ -144,49 +123,6 @@ def adapt(
     _print_model(model)
 
 
-@with_coil_options
-def reconstruct(
-    ema: Annotated[Path, Argument(metavar="EMA")],
-    output: Output,
-    coil_options: "CoilOptions",
-    model_path: Annotated[
-        Path | None, Option("--model", help="A tongue model. By default, the bundled one.")
-    ] = None,
-    palate_path: PalateFile = None,
-    estimate_palate: Estimate = False,
-    no_palate: NoPalate = False,
-    distances: Distances = None,
-    method: Annotated[
-        Literal["best", "paper"], Option(help="paper is the global transform alone.")
-    ] = "best",
-    figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
-) -> None:
-    """Write whole tongues from coils alone, under any palate that lies beside the recording."""
-    _one_palate(palate_path, estimate_palate, no_palate)
-    options.check_outputs([output], [ema, model_path, palate_path], figure)
-    model, recording = (
-        _tongue_model(model_path),
-        coil_options.read_whole(ema, output, palate=palate_path),
-    )
-    palate = None if no_palate else recording.palate
-    with blaming(ema), progress_bar() as progress:
-        found = vt.reconstruct(
-            model,
-            recording,
-            palate=vt.coil_envelope([recording]) if estimate_palate else palate,
-            estimated_palate=estimate_palate,
-            distances_mm=_distances(distances),
-            method=method,
-            progress=progress,
-        )
-        vt.write_tongues(output, found.times, found.tongues, progress)
-    if figure:
-        vt.save_figure(figure, vt.reconstruction_figure(found))
-    if palate is not None and not (palate_path or estimate_palate):
-        tell(["The palate is the one beside the recording."])
-    tell([*recording.doubts, *found.notes()])
-
-
 def evaluate(
     file: ContourFile,
     output: Annotated[Path, Option("--output", "-o", help="A figure: .png, .svg or .pdf.")],
@@ -199,14 +135,14 @@ def evaluate(
     facing: Facing = None,
 ) -> None:
     """Redraw the tongue paper's figures 3 and 5: error by landmarks, and by adaptation data."""
-    options.check_outputs([], [file, reference], output)
-    model = _tongue_model(reference)
+    check_outputs([], [file, reference], output)
+    model = tongue_model_in(reference)
     with blaming(file), progress_bar() as progress:
         contours = with_millimetres(contours_in(file), mm_per_pixel, facing)
         report = vt.evaluate_tongues(contours, model, reach_mm=reach, progress=progress)
     vt.save_figure(output, vt.tongue_report_figure(report))
     for table in report.tables():
-        options.print_table(table)
+        print_table(table)
 
 
 def fit_in_study(
@@ -251,41 +187,9 @@ def adapt_in_study(
         progress_bar() as progress,
     ):
         if model_path:
-            vt.use_tongue_model(study, _tongue_model(model_path))
+            vt.use_tongue_model(study, tongue_model_in(model_path))
         adapted = vt.adapt_study_tongue(study, contours, method=method, progress=progress)
     _print_model(adapted.model)
-
-
-def coils_in_study(
-    project: ProjectFile,
-    recording: RecordingName = None,
-    distances: Distances = None,
-    palate_path: PalateFile = None,
-    estimate_palate: Estimate = False,
-    no_palate: NoPalate = False,
-    speaker: Speaker = None,
-) -> None:
-    """Set a coil session's distances from the tip and its palate, and say what they determine."""
-    from napari_vocaltract.project.modelling.tongues import fit_session_coils
-
-    _one_palate(palate_path, estimate_palate, no_palate)
-    with opened_study(project, speaker) as study, study.store.editing("Describe coils"):
-        entry = study.recordings.named(recording)
-        if distances is not None:
-            vt.measure_coils(study, entry, _distances(distances))
-        if palate_path:
-            study.recordings.add_outlines(entry, palate_path)
-        elif estimate_palate:
-            vt.estimate_palate(study, entry)
-        elif no_palate:
-            study.recordings.set_palate(entry, None, estimated=False)
-        tell(fit_session_coils(study, entry).notes())
-
-
-def _tongue_model(path: Path | None) -> "vt.TongueModel":
-    from napari_vocaltract.io.model_file import load_model_of
-
-    return load_model_of(path, vt.TongueModel) if path else vt.reference_model()
 
 
 def _landmarks(count: Count, at: At, reach: Reach) -> int | list[int]:
@@ -297,15 +201,6 @@ def _landmarks(count: Count, at: At, reach: Reach) -> int | list[int]:
     if count not in (None, len(points)) or any(point % 1 for point in points):
         raise VocalTractError("--at takes whole point numbers, as many as any --landmarks")
     return [int(point) for point in points]
-
-
-def _distances(text: Distances) -> list[float] | None:
-    return numbers_in(text or "") or None
-
-
-def _one_palate(*choices: object) -> None:
-    if sum(map(bool, choices)) > 1:
-        raise VocalTractError("give only one of --palate, --estimate-palate and --no-palate")
 
 
 def _print_model(model: "vt.TongueModel") -> None:

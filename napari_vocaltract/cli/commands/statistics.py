@@ -8,11 +8,21 @@ import typer
 from typer import Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
-from napari_vocaltract.cli.files import contours_in, with_millimetres
-from napari_vocaltract.cli.options import Facing, Output, Scale, print_table, progress_bar, tell
+from napari_vocaltract.cli.inputs import check_outputs, contours_in, opened_study, with_millimetres
+from napari_vocaltract.cli.options import (
+    Facing,
+    Modality,
+    Output,
+    ProbeOrigin,
+    ProjectFile,
+    Scale,
+    SourceRecording,
+    Speaker,
+    TracingSet,
+    option_group,
+)
 from napari_vocaltract.cli.selecting import with_selection
-from napari_vocaltract.cli.study import ProjectFile, Speaker, TracingSet, opened_study
+from napari_vocaltract.cli.terminal import print_table, progress_bar, tell
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.wording import listed
 
@@ -42,7 +52,7 @@ def _tidy_options(
     return given if max_error_mm is None else replace(given, max_error_mm=max_error_mm)
 
 
-with_tidy_options = options.option_group("tidy", _tidy_options)
+with_tidy_options = option_group("tidy", _tidy_options)
 Scaled = Annotated[bool, Option("--scaled", help="Divide lengths by the speaker's mean radius.")]
 
 
@@ -79,18 +89,18 @@ def table(
     labels: Annotated[Path | None, Option(help="A TextGrid, .lab file or table of labels.")] = None,
     speaker: Annotated[str, Option(help="What the speaker column says.")] = "Speaker 1",
     rate: Annotated[float | None, Option(min=0.001, help="Frames a second, for times.")] = None,
-    probe_origin: options.ProbeOrigin = None,
-    modality: options.Modality = None,
+    probe_origin: ProbeOrigin = None,
+    modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    recording: options.SourceRecording = None,
+    recording: SourceRecording = None,
 ) -> None:
     """Write contours and their labels as one tidy table for statistics."""
     import numpy as np
 
     from napari_vocaltract.project.reporting.tidy import export_tidy_contours
 
-    options.check_outputs([output], [contours, labels])
+    check_outputs([output], [contours, labels])
     tokens = vt.read_labels(labels) if labels else []
     if labels and not tokens:
         raise vt.FileError(labels, "has no labels")

@@ -7,20 +7,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import napari_vocaltract as vt
-from napari_vocaltract.cli import options
 from napari_vocaltract.cli.coils import with_coil_options
-from napari_vocaltract.cli.files import with_millimetres
-from napari_vocaltract.cli.options import Facing, Output, Scale, progress_bar, tell
+from napari_vocaltract.cli.inputs import check_outputs, opened_study, with_millimetres
+from napari_vocaltract.cli.options import (
+    Facing,
+    Output,
+    PalateFile,
+    ProjectFile,
+    Scale,
+    SourceRecording,
+    Speaker,
+    TracingSet,
+    option_group,
+)
 from napari_vocaltract.cli.selecting import Label, Tier, with_selection
-from napari_vocaltract.cli.study import ProjectFile, Speaker, TracingSet, opened_study
-from napari_vocaltract.cli.tongues import PalateFile
+from napari_vocaltract.cli.terminal import progress_bar, tell
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
+from napari_vocaltract.progress import Progress
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.io.labels import Token
-    from napari_vocaltract.progress import Progress
     from napari_vocaltract.project.reporting.measured_frames import Frames
+
 
 Labels = Annotated[Path | None, Option(metavar="FILE", help="A TextGrid or other labels.")]
 
@@ -43,7 +52,7 @@ class Extras:
         return list(filter(None, [self.contacts, self.distance_function]))
 
 
-with_extras = options.option_group("extras", Extras)
+with_extras = option_group("extras", Extras)
 
 
 @with_coil_options
@@ -59,13 +68,13 @@ def measure(
     labels: Labels = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    source: options.SourceRecording = None,
+    source: SourceRecording = None,
 ) -> None:
     """Write constrictions, lip aperture, velum opening and tongue shape, one row a frame."""
     from napari_vocaltract.io.reading import kind_of
     from napari_vocaltract.project.reporting import measure_exports, measuring
 
-    options.check_outputs([output, *extras.files], [file, palate, labels])
+    check_outputs([output, *extras.files], [file, palate, labels])
     kind = kind_of(file)
     if kind == "project":
         if palate or labels:
@@ -110,7 +119,7 @@ def gestures(
     from napari_vocaltract.project.reporting import measuring
     from napari_vocaltract.project.reporting.measured_frames import coil_frames
 
-    options.check_outputs([output], [file, labels])
+    check_outputs([output], [file, labels])
     with blaming(file):
         if is_table := is_measure_table(file):
             found = read_measures(file)
@@ -150,7 +159,7 @@ def measure_in_study(
     """Write the measures of the study's traced scans and coil recordings in one table."""
     from napari_vocaltract.project.reporting.measure_exports import export_gestures
 
-    options.check_outputs([output, *extras.files, *(gestures[1:] if gestures else ())], [project])
+    check_outputs([output, *extras.files, *(gestures[1:] if gestures else ())], [project])
     with opened_study(project, speaker, tracing_set) as study:
         entry = study.entry_named(name) if name else None
         choice: dict[str, Any] = {"entry": entry, "selection": selection, "animated": animated}
@@ -208,7 +217,7 @@ def _coil_frames(
     outputs: list[Path],
     coil_options: "CoilOptions",
     palate: PalateFile,
-    progress: "Progress",
+    progress: Progress,
 ) -> "Frames":
     from napari_vocaltract.project.reporting.measured_frames import frames_from_coils
 

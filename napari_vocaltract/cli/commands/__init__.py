@@ -1,0 +1,1 @@
+"""The commands, by job. Those on a project stand beside their twins on files."""
