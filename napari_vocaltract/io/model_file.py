@@ -12,7 +12,7 @@ from io import BytesIO
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -41,8 +41,11 @@ def model_to_bytes(model: ShapeModel | TongueModel) -> bytes:
 
 def model_from_bytes(data: bytes) -> ShapeModel | TongueModel:
     try:
-        if sum(member.file_size for member in ZipFile(BytesIO(data)).infolist()) > MAX_MODEL_BYTES:
+        archive = ZipFile(BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
             raise VocalTractError("unpacks to more than any model holds")
+        if archive.testzip():  # NumPy may stop reading an array before its checksum.
+            raise BadZipFile
         arrays = np.load(BytesIO(data), allow_pickle=False)
         if int(arrays[_VERSION_KEY]) > FORMAT_VERSION:
             raise VocalTractError("was written by a newer napari-vocaltract; upgrade to open it")
