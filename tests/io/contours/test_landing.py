@@ -5,9 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from napari_vocaltract.errors import VocalTractError
+from napari_vocaltract.geometry.curves import resample
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import read_contours
 from napari_vocaltract.io.contours.landing import Correction, Target, land, suggest_correction
+from napari_vocaltract.io.scans import open_scan
 from tests.io.contours import contour_files as files
 from tests.io.contours.contour_files import FAN, TONGUE
 
@@ -93,3 +95,15 @@ def test_an_unknown_origin_is_found():
     landing = land(contours, target, suggest_correction(contours, target, band))
     assert np.abs(landing.contours.pixels[0]["tongue"] - TONGUE).max() < 8
     assert "does not say where" in landing.notes[0]
+
+
+def test_a_curve_of_few_points_is_sought_as_its_spline(samples):
+    scan = open_scan(samples / "ultrasound/ask_tom.mp4")
+    target = Target(scan.shape, scan.frames, mm_per_pixel=0.45, facing="right")
+    truth = read_contours(samples / "truth/ultrasound.csv").pixels
+    few = {frame: resample(shape["tongue"], 3) for frame, shape in truth.items()}
+    contours = Contours(
+        millimetres={f: {"tongue": xy * [0.45, -0.45] + 300} for f, xy in few.items()}
+    )
+    landed = land(contours, target, suggest_correction(contours, target, scan.frame)).contours
+    assert np.abs(landed.pixels[min(few)]["tongue"] - few[min(few)]).max() < 8
