@@ -53,10 +53,11 @@ from .project.intake.corpus_adding import add_corpus
 from .project.intake.importing import import_contours
 from .project.intake.sample import create_sample_project
 from .project.modelling.coil_points import propose_study_points
+from .project.modelling.driving import animate_study, place_recording
 from .project.modelling.live import live_from_files, live_from_study
 from .project.modelling.palate import build_palate, palate_from, write_palate
 from .project.modelling.probe import correct_probe
-from .project.modelling.results import align_study, animate_study, fit_study, place_recording
+from .project.modelling.results import align_study, fit_study
 from .project.modelling.tongue_data import evaluate_tongues, landmarks_in, tongue_data
 from .project.modelling.tongues import (
     adapt_study_tongue,

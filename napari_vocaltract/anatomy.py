@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import enclosed_area
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Mask
 
-Modality = Literal["mri", "ultrasound"]
 Kind = Literal["curve", "template", "point"]
 
 _VELUM_ORAL_SIDE = (-1, -0.3)

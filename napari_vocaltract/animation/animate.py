@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_vocaltract.animation.filtering.estimation import Estimate, estimate
-from napari_vocaltract.animation.filtering.kalman import Dynamics
 from napari_vocaltract.animation.filtering.mistracking import drop_mistracked
 from napari_vocaltract.animation.model_parts import band_mm
 from napari_vocaltract.animation.motion import Animation
@@ -12,6 +11,7 @@ from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.registration.placement import driving_coils, register
 from napari_vocaltract.animation.registration.residuals import registration_residuals
 from napari_vocaltract.animation.stacking import bridged, stacked
+from napari_vocaltract.choices import Dynamics, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.rigid import Rigid
@@ -55,6 +55,7 @@ def animate(
     if components is not None and components < 1:
         raise VocalTractError("the filter needs at least one component")
     names, placed = placed_coils(model, recording, placement)
+    require_choice(dynamics, Dynamics, "dynamics")
     coils, learned = stacked(placed, names), dynamics == "reverting"
     ignored = drop_mistracked(placed.times, coils) if learned else ()
     smooth = learned if smooth is None else smooth

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
-from napari_vocaltract.geometry.calibration import Facing
+from napari_vocaltract.choices import Facing, Style, require_choice
 from napari_vocaltract.geometry.curves import nearest_on_polyline
 from napari_vocaltract.geometry.types import Floats, Mask, Shape
 
 ON_TARGET_MM = 2.0
-
-Style = Literal["diagram", "outlines"]
 
 
 @dataclass(frozen=True)
@@ -53,3 +50,7 @@ class Look:
     """A held shape to aim at, in the model's millimetres."""
     facing: Facing | None = None
     """None faces as the scan does, or else left."""
+
+    def __post_init__(self) -> None:
+        require_choice(self.style or "diagram", Style, "style")
+        require_choice(self.facing or "left", Facing, "facing")

@@ -7,9 +7,10 @@ import numpy as np
 
 from napari_vocaltract.animation.recording import Recording
 from napari_vocaltract.animation.stacking import bridged, stacked
+from napari_vocaltract.choices import CoilMethod
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape
-from napari_vocaltract.models.tongue.coils.adapting import CoilFit, Method, adapt_to_coils
+from napari_vocaltract.models.tongue.coils.adapting import CoilFit, adapt_to_coils
 from napari_vocaltract.models.tongue.coils.cloud import speech_envelope, sweep_envelope
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.prediction import predict_tongues
@@ -77,7 +78,7 @@ def fit_coils(
     *,
     distances_mm: Sequence[float] | None = None,
     palate: Floats | None = None,
-    method: Method = "best",
+    method: CoilMethod = "best",
 ) -> CoilFit:
     """Adapt a model to the tongue coils of one session's recordings.
 
@@ -108,7 +109,7 @@ def reconstruct(
     palate: Floats | None = None,
     estimated_palate: bool = False,
     distances_mm: Sequence[float] | None = None,
-    method: Method = "best",
+    method: CoilMethod = "best",
     progress: Progress = unreported,
 ) -> Reconstruction:
     """Return a whole tongue for every sample, under the `palate` (m, 2) if there is one.

@@ -1,16 +1,16 @@
 """The options that say how to read a coil recording, shared by every command that takes one."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.cli.options import option_group
 
 if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
 
-Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 _NAMES_HELP = (
     "Coil names: in the file's order, as UL,LL,,T1, or by sensor, as 'Ch7=T1,Ch8=T2'. "
     "An empty name leaves a sensor out."

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import Facing, Style
 from napari_vocaltract.cli.options import option_group
 
 
 @dataclass(frozen=True)
 class FilmOptions:
     style: Annotated[
-        Literal["diagram", "outlines"] | None,
+        Style | None,
         Option(help="By default, outlines if there is a scan to put them on."),
     ] = None
     show_coils: Annotated[bool, Option("--show-coils/--hide-coils", help="With trails.")] = True
@@ -22,9 +23,7 @@ class FilmOptions:
     target: Annotated[
         float | None, Option(metavar="SECONDS", help="Hold the shape at this time as a target.")
     ] = None
-    facing: Annotated[
-        Literal["left", "right"] | None, Option(help="By default, as the scan faces.")
-    ] = None
+    facing: Annotated[Facing | None, Option(help="By default, as the scan faces.")] = None
     speed: Annotated[float, Option(min=0.05, max=4, help="0.25 is four times slower.")] = 1.0
     start: Annotated[
         float | None, Option("--start", metavar="SECONDS", help="Of a film, or a still's time.")

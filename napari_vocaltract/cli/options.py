@@ -3,12 +3,15 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from math import isfinite
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract import choices
+from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.wording import numbers_in
 
 
@@ -16,6 +19,12 @@ def _checked_scale(mm_per_pixel: float | None) -> float | None:
     from napari_vocaltract.geometry.calibration import checked_scale
 
     return None if mm_per_pixel is None else checked_scale(mm_per_pixel)
+
+
+def _checked_place(place: tuple[float, float] | None) -> tuple[float, float] | None:
+    if place and not all(map(isfinite, place)):
+        raise VocalTractError("the probe's origin must be two numbers")
+    return place
 
 
 Command = Callable[..., None]
@@ -33,11 +42,11 @@ Scale = Annotated[
     Option(help="The size of a pixel, where the file does not say.", callback=_checked_scale),
 ]
 Facing = Annotated[
-    Literal["left", "right"] | None, Option(help="The side of the picture that the lips are on.")
+    choices.Facing | None, Option(help="The side of the picture that the lips are on.")
 ]
-Modality = Annotated[Literal["mri", "ultrasound"] | None, Option(help="What made the pictures.")]
+Modality = Annotated[choices.Modality | None, Option(help="What made the pictures.")]
 ContourFormat = Annotated[
-    Literal["table", "edgetrak", "aaa", "deeplabcut", "imagej"] | None,
+    choices.ContourFormat | None,
     Option("--format", help="For contours. By default .con, .tsv and .zip choose, and else table."),
 ]
 SourceRecording = Annotated[
@@ -57,11 +66,11 @@ Offset = Annotated[
     Option("--slice", help="A volume's slice, in mm to the speaker's right of the midline."),
 ]
 ProbeOrigin = Annotated[
-    tuple[float, float] | None, Option(metavar="X Y", help="The fan's apex, in pixels.")
+    tuple[float, float] | None,
+    Option(metavar="X Y", help="The fan's apex, in pixels.", callback=_checked_place),
 ]
 SHIFT = Option(metavar="X Y", help="Move what is placed forward and up, in mm.")
 ROTATE = Option(help="Turn what is placed, in degrees that raise the lips.")
-Dynamics = Literal["reverting", "identity"]
 DYNAMICS_HELP = "reverting is learnt from the recording, and smoothed. identity is the paper's."
 Distances = Annotated[
     str | None, Option(metavar="MM", help="The tongue coils' distances from the tip, as 10,30,50.")

@@ -1,15 +1,12 @@
 """Picture pixels and anatomical millimetres."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
+from napari_vocaltract.choices import Facing, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats, Shape
-
-Facing = Literal["left", "right"]
-"""The side of the picture on which the lips are."""
 
 SCALE_LIMITS = (0.01, 20.0)
 
@@ -33,8 +30,7 @@ class Calibration:
 
     def __post_init__(self) -> None:
         checked_scale(self.mm_per_pixel)
-        if self.facing not in get_args(Facing):
-            raise VocalTractError(f"the facing must be left or right, not {self.facing}")
+        require_choice(self.facing, Facing, "facing")
 
     @property
     def _factors(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from psygnal import Signal
 
 from napari_vocaltract.anatomy import STRUCTURES, Structure
+from napari_vocaltract.choices import SnapMethod
 from napari_vocaltract.geometry.curves import distances_to_curve, nearest_on_curve
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
@@ -17,7 +18,7 @@ from napari_vocaltract.gui.workspace import Workspace
 from napari_vocaltract.project import editing
 from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.tracing import State, Tracing
-from napari_vocaltract.tracing.snap import SnapMethod, force_field
+from napari_vocaltract.tracing.snap import force_field
 
 Gesture = Generator[None, None, None]
 """napari resumes one at each move of the mouse, and once more on release."""

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TypeVar
@@ -93,12 +94,14 @@ class Waiter(QObject):
 
     def _take_a_turn(self, title: str) -> None:
         self._due = self._due or monotonic() + _PATIENCE_SECONDS
-        try:
-            self._errands.get(timeout=_TURN_SECONDS)()
-        except Empty:
-            if monotonic() >= self._due:
-                self.dialog.display(title, self._share)
-                QApplication.processEvents()
+        errand = None
+        with suppress(Empty):
+            errand = self._errands.get(timeout=_TURN_SECONDS)
+        if errand:
+            errand()
+        elif monotonic() >= self._due:
+            self.dialog.display(title, self._share)
+            QApplication.processEvents()
 
     def _report(self, done: int, total: int) -> None:
         if total:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io.companions import audio_beside, labels_beside
 from napari_vocaltract.io.files import PathLike
@@ -13,7 +14,6 @@ from napari_vocaltract.io.labels import Token, as_phones, read_labels
 from napari_vocaltract.io.output import check_output
 from napari_vocaltract.io.palate_file import read_palate_for
 from napari_vocaltract.io.recordings import (
-    Axis,
     Sensors,
     Setup,
     arrange,

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from napari_vocaltract.anatomy import standard_name
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.types import Floats, Mask, Shapes
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.text_table import TextTable, read_table, write_table

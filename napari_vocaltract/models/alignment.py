@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from napari_vocaltract.anatomy import Structure
+from napari_vocaltract.choices import Basis, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.nearest import nearest_on_polylines
 from napari_vocaltract.geometry.rigid import Rigid
@@ -16,9 +17,6 @@ from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.models.correspondence import Stack, describe_structures, stack_structure
 from napari_vocaltract.models.head_pose import estimate_poses
 from napari_vocaltract.progress import Progress, stage, unreported
-
-Basis = Literal["palate", "points", "palate-only"]
-"""The palate helped by every other steady structure; reference points; or the paper's fit."""
 
 PALATE = "hard_palate"
 NEEDS: dict[Basis, str] = {
@@ -114,6 +112,7 @@ def align(
     progress: Progress = unreported,
 ) -> Alignment:
     """Find each frame's head movement. `reference` defaults to the first frame that can serve."""
+    require_choice(by, Basis, "basis")
     return _align(list(shapes), _steady_stacks(shapes, by, structures), by, reference, progress)
 
 

@@ -21,6 +21,8 @@ from napari_vocaltract.wording import listed
 
 _MISFITS_LISTED = 20
 _MOST_EXAMPLES = 100
+_GREATEST_LOADING = 100
+"""Components are of unit length, so only damage goes past this."""
 _TRACING_NOISE_MM = 1.0
 
 
@@ -69,6 +71,7 @@ class ShapeModel:
             and all(each.shape[1:] == self.variances.shape and len(each) for each in weights)
             and len(self.labels) == (0 if self.postures is None else len(self.postures))
             and all(np.isfinite(array).all() for array in arrays)
+            and np.abs(self.components).max() < _GREATEST_LOADING
             and min(self.variances.min(), self.total_variance) > 0
         ):
             raise ValueError("the model's arrays do not fit together")

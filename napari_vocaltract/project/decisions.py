@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import FileError, UnknownRateError
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.io.coil_options import CoilOptions
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours.landing import Correction, Target, land, suggest_correction

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_vocaltract.anatomy import Structure, incisor_outline
+from napari_vocaltract.choices import SnapMethod
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.curves import (
     at_fractions,
@@ -21,7 +22,7 @@ from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.project.tracing import Tracing
 from napari_vocaltract.tracing.head_shift import head_shift
-from napari_vocaltract.tracing.snap import SnapMethod, snap_curve
+from napari_vocaltract.tracing.snap import snap_curve
 from napari_vocaltract.wording import listed
 
 _HANDLE_TOLERANCE_MM = 0.2

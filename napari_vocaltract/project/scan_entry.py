@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import FileError, VocalTractError
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.volumes.plane import Plane
 from napari_vocaltract.geometry.volumes.slice_choice import Slice
 from napari_vocaltract.io.scans import Scan, fingerprint, open_scan

@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Any
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Facing, checked_scale
+from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.geometry.volumes.plane import Plane
 from napari_vocaltract.geometry.volumes.slice_choice import Slice
@@ -18,7 +18,7 @@ from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.scans import Scan, find_probe_origin, find_scans, fingerprint, open_scan
 from napari_vocaltract.io.slices import cut_slice
 from napari_vocaltract.progress import Progress, reporting, unreported
-from napari_vocaltract.project.locating import new_places, store_places
+from napari_vocaltract.project.locating import new_places
 from napari_vocaltract.project.paths import resolved, stored
 from napari_vocaltract.project.scan_entry import ScanEntry, Source
 from napari_vocaltract.project.store import Store
@@ -216,10 +216,6 @@ class Scans:
         """Return each frame's time on the clock of the scan's sound and labels, if it is a film."""
         times = self.open(scan).times
         return None if times is None else times + Tokens(self._store).offset(scan.id)
-
-    def locate(self, paths: Iterable[PathLike]) -> int:
-        """Find moved scans among these paths by their contents, and return how many."""
-        return store_places(self._store, scan_places(self.all(), list(paths)), "scan")
 
     def _session_for(self, scan: Scan, sessions: dict[tuple, int]) -> int:
         """Return the session of the like scans among `sessions`, starting one for the first."""

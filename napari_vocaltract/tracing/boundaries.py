@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.geometry.curves import arc_lengths, enclosed_area
 from napari_vocaltract.geometry.types import Floats
 

@@ -5,11 +5,10 @@ Callers work in pixels. Everything behind these functions is in millimetres.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality, SnapMethod, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.curves import arc_lengths, densify, nearest_on_polyline
@@ -22,8 +21,6 @@ from napari_vocaltract.tracing.overlays import without_overlays
 from napari_vocaltract.tracing.patch import Grid, grey_levels, resampled
 from napari_vocaltract.tracing.search import Route, find_route
 from napari_vocaltract.tracing.snake import Elasticity, settle
-
-SnapMethod = Literal["guided", "classic"]
 
 LONGEST_MM = 1000.0
 _SHORTEST_MM = 2.0
@@ -97,6 +94,8 @@ def snap_curve(
     fixed ends. "guided" first searches for the boundary that suits the modality and structure,
     and gives the snake that start and only that boundary's edges.
     """
+    require_choice(modality, Modality, "modality")
+    require_choice(method, SnapMethod, "method")
     rough = np.asarray(rough, float)
     pins = np.zeros(len(rough), bool) if pinned is None else np.asarray(pinned, bool)
     clicks = in_millimetres(rough, checked_scale(mm_per_pixel))

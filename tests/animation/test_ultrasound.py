@@ -13,7 +13,7 @@ from napari_vocaltract.models.generic import roof_of
 from napari_vocaltract.models.pca import fit_pca
 from napari_vocaltract.project.modelling.ultrasound import (
     animate_contours,
-    contour_frames,
+    animated_numbers,
     contour_placement,
     generic_tract,
 )
@@ -82,7 +82,7 @@ def test_a_frame_without_a_tongue_is_lost_and_less_certain(model, seen):
         times={frame: frame / 25 for frame in range(3, 10)},
     )
     animation = animate_contours(model, contours, Rigid())
-    assert contour_frames(contours) == list(range(3, 10))
+    assert animated_numbers(contours) == list(range(3, 10))
     assert animation.lost.tolist() == [False] * 2 + [True] * 4 + [False]
     widths = animation.bands[animation.kinds].mean(axis=1)
     assert widths[5] > 1.3 * max(widths[1], widths[6])

@@ -10,7 +10,7 @@ import pytest
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import main
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving
 from napari_vocaltract.project.tracking import chunks
 
 resource = pytest.importorskip("resource")
@@ -139,7 +139,7 @@ def test_a_read_only_project_exports_what_is_out_of_date_and_refuses_edits(
             project.undo,
             lambda: project.add_speaker("Second"),
             lambda: study.set_tracings(site, {"tongue": None}),
-            lambda: results.change_filter(study, components=2),
+            lambda: driving.change_filter(study, components=2),
         ):
             with pytest.raises(vt.FileError, match="is read-only; save a copy"):
                 edit()

@@ -16,7 +16,6 @@ from tests.faults import victim
 
 KILLS = int(os.environ.get("VOCALTRACT_KILLS", "12"))
 WORKS = ["editing", "tracking", "exporting"]
-pytestmark = pytest.mark.timeout(180 + 5 * KILLS)
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def test_a_lock_gives_a_message_and_poll_passes_over_it(twice, tmp_path):
     assert not other.store.poll()
     for work in (
         lambda: other.add_speaker("Second"),
-        lambda: other.store.copy_to(tmp_path / "copy", {}),
+        lambda: other.save_copy(tmp_path / "copy"),
         lambda: vt.Project(one.path),
     ):
         with pytest.raises(vt.FileError, match="in use by another window or command"):

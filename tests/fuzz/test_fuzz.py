@@ -4,13 +4,10 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 ROUNDS = os.environ.get("VOCALTRACT_FUZZ_ROUNDS", "2")
 SEED = os.environ.get("VOCALTRACT_FUZZ_SEED", "0")
 
 
-@pytest.mark.timeout(0)  # The campaign caps each command, however many there are.
 def test_damaged_files_give_a_result_or_one_message(tmp_path, pytestconfig):
     command = [sys.executable, "-m", "tests.fuzz.campaign", tmp_path, ROUNDS, SEED]
     # Each thread's stack and buffers would count against the cap on memory.

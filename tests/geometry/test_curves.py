@@ -107,5 +107,5 @@ def test_equal_points_and_lone_points_are_not_turned():
 
 
 def test_a_misspelt_facing_is_not_taken_for_left():
-    with pytest.raises(VocalTractError, match="left or right"):
+    with pytest.raises(VocalTractError, match="left and right"):
         Calibration(1, "Right")

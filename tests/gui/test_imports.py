@@ -30,7 +30,7 @@ def test_contours_land_after_a_preview_that_can_correct_them(user, samples, tmp_
 
     user.when_asked(correct)
     user.drop(tmp_path / "small.con")
-    user.wait_until(workspace.study.traced_pictures)
+    user.wait_until(workspace.study.pictures_where)
     landed = workspace.study.tracings(workspace.scan.site(40))["tongue"].points
     # Scaling is about the picture's corner, half a pixel from the first pixel's centre.
     assert landed[:, 0] == pytest.approx(2 * small[40]["tongue"][:, 0] + 3.5, abs=0.05)

@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 import napari_vocaltract as vt
 from napari_vocaltract.io.labels import Token
 from napari_vocaltract.project import history
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving, results
 from napari_vocaltract.project.sites import Site
 
 SCANS = st.sampled_from(["ax", "iy"])
@@ -35,7 +35,7 @@ def facts_of(project):
     study = project.study()
     facts = {("speaker", "name"): next(iter(project.speakers()))}
     facts["speaker", "notes"] = project.metadata("speaker", study.speaker)
-    facts["filter", "components"] = results.filter_settings(study).components
+    facts["filter", "components"] = driving.filter_settings(study).components
     facts |= {("set", name): True for name in project.tracing_sets()}
     facts |= {("structure", name): True for name in study.structures() if name.startswith("own")}
     for entry in study.entries():
@@ -51,7 +51,7 @@ def facts_of(project):
     for entry in study.recordings.all():
         facts[COILS, "present"] = True
         facts[COILS, "distances"] = study.recordings.coil_distances(entry)
-        facts[COILS, "placement"] = results.stored_placement(study, entry, MODEL)
+        facts[COILS, "placement"] = driving.stored_placement(study, entry, MODEL)
         facts[COILS, "estimated"] = study.recordings.has_estimated_palate(entry)
     return {key: value for key, value in facts.items() if value}
 
@@ -151,7 +151,7 @@ class History(RuleBasedStateMachine):
         entry = self.recording()
         self.study.recordings.set_coil_distances(entry, [x, 30, 50])
         self.record({(COILS, "distances"): [x, 30, 50]})
-        results.place_recording(self.study, entry, MODEL, vt.Rigid(x, 0, 0))
+        driving.place_recording(self.study, entry, MODEL, vt.Rigid(x, 0, 0))
         self.record({(COILS, "placement"): vt.Rigid(x, 0, 0)})
         self.study.recordings.set_palate(entry, np.eye(2), estimated=x > 1)
         self.record({(COILS, "estimated"): x > 1})
@@ -162,7 +162,7 @@ class History(RuleBasedStateMachine):
         with self.project.store.editing("Several"):
             self.project.rename_speaker(1, name)
             self.project.set_metadata("speaker", 1, {"age": x})
-            results.change_filter(self.study, components=x)
+            driving.change_filter(self.study, components=x)
         self.record(
             {
                 ("speaker", "name"): name,

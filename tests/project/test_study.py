@@ -7,7 +7,7 @@ import napari_vocaltract as vt
 from napari_vocaltract.geometry.curves import distances_to_curve
 from napari_vocaltract.project.intake.adding import add_files
 from napari_vocaltract.project.intake.opening import open_paths
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving, results
 
 
 def test_results_go_out_of_date_and_come_back_with_undo(project, study):
@@ -87,9 +87,9 @@ def test_exported_tracings_come_back_onto_the_same_scans(study, samples, tmp_pat
 def test_a_placement_holds_for_the_session_and_survives_a_new_model(study):
     first, second = study.recordings.all()[:2]
     vt.place_recording(study, first, vt.fit_study(study), vt.Rigid(3, -50, -180))
-    assert results.placement(study, second, vt.fit_study(study)) == vt.Rigid(3, -50, -180)
+    assert driving.placement(study, second, vt.fit_study(study)) == vt.Rigid(3, -50, -180)
     vt.align_study(study, reference=study.scans.named("k").site())
-    assert results.stored_placement(study, first, vt.fit_study(study)) is None
+    assert driving.stored_placement(study, first, vt.fit_study(study)) is None
 
 
 def test_a_project_moves_with_its_scans_and_finds_moved_ones(samples, tmp_path):
@@ -108,7 +108,7 @@ def test_a_project_moves_with_its_scans_and_finds_moved_ones(samples, tmp_path):
         scans = project.study().scans
         with pytest.raises(vt.FileError, match="no longer there"):
             scans.open(scans.named("iy"))
-        assert scans.locate([tmp_path / "elsewhere"]) == 1
+        assert project.locate([tmp_path / "elsewhere"]) == 1
         shutil.copy(samples / "mri/uw.nii.gz", tmp_path / "elsewhere/iy.nii.gz")
         with pytest.raises(vt.FileError, match="has changed"):
             scans.open(scans.named("iy"))

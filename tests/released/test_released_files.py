@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import napari_vocaltract as vt
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving, results
 
 HERE = Path(__file__).parent
 
@@ -29,7 +29,7 @@ def test_a_version_1_project_opens_whole(samples, tmp_path):
         assert project.undo().name == "Trace hyoid"
         fitted, recording = results.stored_model(study), study.recordings.named("ask_tom")
         assert fitted.up_to_date
-        assert results.placement(study, recording, fitted) == vt.Rigid(-10, -48.5, -187)
+        assert driving.placement(study, recording, fitted) == vt.Rigid(-10, -48.5, -187)
         assert len(vt.animate_study(study, recording).times) == 636
         assert study.tokens.tiers(recording.id) == ["words", "phones"]
 

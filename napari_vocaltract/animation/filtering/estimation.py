@@ -8,13 +8,13 @@ import numpy as np
 from napari_vocaltract.animation.filtering.dynamics import learn_movement
 from napari_vocaltract.animation.filtering.kalman import (
     Drift,
-    Dynamics,
     StateSpace,
     kalman_filter,
     kalman_smoother,
     updated,
 )
 from napari_vocaltract.animation.filtering.readout import choose_readout
+from napari_vocaltract.choices import Dynamics
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.models.pca import ShapeModel
 from napari_vocaltract.progress import Progress, unreported

@@ -5,15 +5,13 @@ with it gives the smoother, so neither takes a step of Python for each sample.
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import scipy
 
+from napari_vocaltract.choices import Dynamics
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.progress import Progress, unreported
-
-Dynamics = Literal["reverting", "identity"]
 
 GAP_SECONDS = 1.0
 """The filter starts afresh after a pause this long."""

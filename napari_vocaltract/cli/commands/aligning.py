@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import Basis, ProbeBasis
 from napari_vocaltract.cli.inputs import check_outputs, contours_in, opened_study, with_millimetres
 from napari_vocaltract.cli.options import (
     ContourFile,
@@ -25,7 +26,6 @@ from napari_vocaltract.wording import listed
 if TYPE_CHECKING:
     from napari_vocaltract.models.alignment import Residual
 
-By = Literal["palate", "points", "palate-only"]
 BY_HELP = (
     "palate: the palate, helped by reference points and other rigid structures. "
     "points: reference points. palate-only: plain least squares on the palate."
@@ -35,7 +35,7 @@ BY_HELP = (
 def normalise(
     file: ContourFile,
     output: Output,
-    by: Annotated[By, Option(help=BY_HELP)] = "palate",
+    by: Annotated[Basis, Option(help=BY_HELP)] = "palate",
     reference: Annotated[
         int | None, Option(metavar="FRAME", help="The frame that stays. By default, the first.")
     ] = None,
@@ -72,7 +72,7 @@ def normalise(
 
 def align(
     project: ProjectFile,
-    by: Annotated[By | None, Option(help=BY_HELP)] = None,
+    by: Annotated[Basis | None, Option(help=BY_HELP)] = None,
     reference: Annotated[str | None, Option(metavar="SCAN", help="The scan that stays.")] = None,
     frame: Frame = 0,
     speaker: Speaker = None,
@@ -88,9 +88,7 @@ def align(
 
 def probe(
     project: ProjectFile,
-    by: Annotated[
-        Literal["palate", "bite-plane"], Option(help="What is matched between the blocks.")
-    ] = "palate",
+    by: Annotated[ProbeBasis, Option(help="What is matched between the blocks.")] = "palate",
     reference: Annotated[
         str | None, Option(metavar="SCAN", help="A scan of the block that stays.")
     ] = None,

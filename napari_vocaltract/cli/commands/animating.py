@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import Dynamics
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.filming import FilmOptions, with_film_options
 from napari_vocaltract.cli.inputs import check_outputs, contours_in
-from napari_vocaltract.cli.options import DYNAMICS_HELP, ROTATE, SHIFT, Dynamics
+from napari_vocaltract.cli.options import DYNAMICS_HELP, ROTATE, SHIFT
 from napari_vocaltract.cli.terminal import print_table, progress_bar, tell
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.progress import Progress
@@ -179,7 +180,7 @@ def _by_ultrasound(
 ) -> "Show":
     from napari_vocaltract.io.drawing.showing import Show
     from napari_vocaltract.io.labels import as_phones
-    from napari_vocaltract.project.modelling.ultrasound import contour_frames
+    from napari_vocaltract.project.modelling.ultrasound import animated_numbers
 
     if isinstance(given, vt.TongueModel):
         raise VocalTractError("ultrasound drives a whole-tract model, not a tongue model")
@@ -191,7 +192,7 @@ def _by_ultrasound(
         animation = animation.with_phones(as_phones(vt.read_labels(labels)))
     if scan is None:
         return Show(animation)
-    frames, scale = contour_frames(contours), contours.calibration()
+    frames, scale = animated_numbers(contours), contours.calibration()
     if frames[-1] >= scan.frames:
         raise FileError(scan.path, f"has no frame {frames[-1]}, so the contours are not of it")
     facing = scale.facing if scale else scan.facing

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import Export
 from napari_vocaltract.cli.filming import FilmOptions, with_film_options
 from napari_vocaltract.cli.inputs import opened_study
 from napari_vocaltract.cli.options import (
@@ -17,7 +18,6 @@ from napari_vocaltract.cli.options import (
 )
 from napari_vocaltract.cli.selecting import with_selection
 from napari_vocaltract.cli.terminal import progress_bar, tell
-from napari_vocaltract.products import Export
 
 
 @with_selection

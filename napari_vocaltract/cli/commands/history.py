@@ -8,7 +8,7 @@ import napari_vocaltract as vt
 from napari_vocaltract.cli.options import ProjectFile
 
 if TYPE_CHECKING:
-    from napari_vocaltract.project.store import Edit
+    from napari_vocaltract.project.history import Edit
 
 
 def undo(project: ProjectFile) -> None:

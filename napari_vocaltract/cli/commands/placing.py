@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import Dynamics
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.inputs import check_outputs, contours_in, opened_study, with_millimetres
 from napari_vocaltract.cli.options import (
@@ -13,7 +14,6 @@ from napari_vocaltract.cli.options import (
     ROTATE,
     SHIFT,
     ContourFile,
-    Dynamics,
     Facing,
     Output,
     ProjectFile,
@@ -93,14 +93,14 @@ def place(
     What is not given stays as it is. With no option, the placement is automatic again.
     """
     from napari_vocaltract.animation.registration.placement import adjusted
-    from napari_vocaltract.project.modelling import results
+    from napari_vocaltract.project.modelling import driving
     from napari_vocaltract.project.modelling.scenes import place_scene, set_scene
 
     given = {"components": components, "dynamics": dynamics, "smooth_tongues": smooth_tongues}
     changes = {name: value for name, value in given.items() if value is not None}
     with opened_study(project, speaker, tracing_set) as study, study.store.editing("Place coils"):
         if changes:
-            results.change_filter(
+            driving.change_filter(
                 study, **changes | ({"components": None} if components == 0 else {})
             )
         driver = study.scans.named(scan) if scan else study.recordings.named(recording)

@@ -1,11 +1,12 @@
 """Commands for whole tongues from a few coils."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import CoilMethod
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.inputs import check_outputs, opened_study, tongue_model_in
 from napari_vocaltract.cli.options import (
@@ -61,9 +62,7 @@ def reconstruct(
     estimate_palate: Estimate = False,
     no_palate: NoPalate = False,
     distances: Distances = None,
-    method: Annotated[
-        Literal["best", "paper"], Option(help="paper is the global transform alone.")
-    ] = "best",
+    method: Annotated[CoilMethod, Option(help="paper is the global transform alone.")] = "best",
     figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
 ) -> None:
     """Write whole tongues from coils alone, under any palate that lies beside the recording."""

@@ -29,7 +29,7 @@ from napari_vocaltract.wording import listed
 if TYPE_CHECKING:
     from napari_vocaltract.measures.agreement import Agreement
     from napari_vocaltract.project.reporting.tidy import TidyOptions, TidySummary
-    from napari_vocaltract.project.store import Site
+    from napari_vocaltract.project.sites import Site
 
 
 def _tidy_options(

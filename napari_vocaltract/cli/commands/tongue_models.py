@@ -1,12 +1,13 @@
 """Commands that fit, adapt and evaluate a model of the tongue from a few landmarks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import AdaptMethod, FitMethod
 from napari_vocaltract.cli.coils import with_coil_options
 from napari_vocaltract.cli.inputs import (
     check_outputs,
@@ -43,11 +44,9 @@ At = Annotated[
 Reach = Annotated[
     float | None, Option(metavar="MM", min=1, help="Search only this far behind the tip.")
 ]
-Fitting = Annotated[
-    Literal["best", "paper", "linear"], Option(help="paper is the plain Gaussian network.")
-]
+Fitting = Annotated[FitMethod, Option(help="paper is the plain Gaussian network.")]
 Adapting = Annotated[
-    Literal["auto", "blend", "global", "local", "retrain"],
+    AdaptMethod,
     Option(help="global and local are the paper's. Coils alone take auto or global."),
 ]
 FromFile = Annotated[

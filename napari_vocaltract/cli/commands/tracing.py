@@ -1,11 +1,12 @@
 """Commands that trace single pictures."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 import napari_vocaltract as vt
+from napari_vocaltract.choices import SnapMethod
 from napari_vocaltract.cli.inputs import at_offset, check_outputs, in_pixels_of, opened_study
 from napari_vocaltract.cli.options import (
     Facing,
@@ -23,9 +24,7 @@ from napari_vocaltract.cli.options import (
 from napari_vocaltract.cli.terminal import progress_bar, tell
 from napari_vocaltract.errors import blaming
 
-Method = Annotated[
-    Literal["guided", "classic"], Option(help="classic is Xu and Prince's snake with no additions.")
-]
+Method = Annotated[SnapMethod, Option(help="classic is Xu and Prince's snake with no additions.")]
 
 
 def snap(

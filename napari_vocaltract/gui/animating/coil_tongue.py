@@ -15,7 +15,7 @@ from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.steps.step import Step
 from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.progress import Progress
-from napari_vocaltract.project.modelling import results, tongues
+from napari_vocaltract.project.modelling import driving, tongues
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import numbers_in
@@ -43,7 +43,7 @@ class CoilTongue(QWidget):
         self.smooth = page.controls.check(
             "Smooth",
             "Through the unscented filter, which also ignores mistracked samples",
-            lambda on: results.change_filter(page.workspace.study, smooth_tongues=on),
+            lambda on: driving.change_filter(page.workspace.study, smooth_tongues=on),
         )
         self._notes = note()
         self.setLayout(
@@ -59,7 +59,7 @@ class CoilTongue(QWidget):
         """Get ready to draw. If no tongue can be made, say why and show the coils alone."""
         workspace, canvas = self._page.workspace, self._canvas
         study, self._recording, self.found = workspace.study, Recording(np.zeros(0), {}), None
-        self.smooth.setChecked(results.filter_settings(study).smooth_tongues)
+        self.smooth.setChecked(driving.filter_settings(study).smooth_tongues)
         measured = study.recordings.coil_distances(entry) or []
         self.distances.setText(" ".join(f"{mm:g}" for mm in measured))
         self._recording = workspace.wait(

@@ -9,19 +9,13 @@ import numpy as np
 from qtpy.QtWidgets import QAbstractItemView, QFileDialog, QWidget
 
 from napari_vocaltract.anatomy import standard_name
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.gui.dialogs.preview import Preview
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.io.coil_options import CoilOptions
 from napari_vocaltract.io.drawing.palette import colour_of
-from napari_vocaltract.io.recordings import (
-    Axis,
-    Sensors,
-    Setup,
-    arrange,
-    read_sensors,
-    with_bite_plane,
-)
+from napari_vocaltract.io.recordings import Sensors, Setup, arrange, read_sensors, with_bite_plane
 
 _DOTS_A_COIL = 500
 _NAME_COLUMN, _ROLE_COLUMN = 1, 2

@@ -14,7 +14,7 @@ from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import note
 from napari_vocaltract.io.drawing.showing import Filming
 from napari_vocaltract.models.components import MAX_COMPONENTS
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving, results
 from napari_vocaltract.project.modelling.coil_points import propose_study_points
 from napari_vocaltract.project.modelling.live import LiveFrame
 from napari_vocaltract.project.modelling.scenes import Scene, set_scene
@@ -164,7 +164,7 @@ class AnimateStep(Step):
         self.live.scan = driver if isinstance(driver, ScanEntry) else None
         self.live.setVisible(self.live.scan is not None)
         self._advanced.setVisible(self.live.scan is None)
-        settings = results.filter_settings(self.workspace.study)
+        settings = driving.filter_settings(self.workspace.study)
         self.components.display(settings.components or 0)
         self.dynamics.choose(settings.dynamics)
         self._notes.setText(" ".join(scene.notes))
@@ -203,4 +203,4 @@ class AnimateStep(Step):
         self.refresh()
 
     def _set_filter(self, **changes: Any) -> None:
-        results.change_filter(self.workspace.study, **changes)
+        driving.change_filter(self.workspace.study, **changes)

@@ -3,12 +3,11 @@
 from functools import partial
 from typing import Literal, NamedTuple
 
+from napari_vocaltract.choices import ContourFormat, Export
 from napari_vocaltract.gui.layouts import column, grid
 from napari_vocaltract.gui.steps.animate import AnimateStep
 from napari_vocaltract.gui.steps.step import FIGURE, TABLE, Desk, Step
 from napari_vocaltract.gui.widgets import note
-from napari_vocaltract.io.contours import ContourFormat
-from napari_vocaltract.products import Export
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.reporting.exports import export
 from napari_vocaltract.project.scan_entry import ScanEntry

@@ -11,6 +11,7 @@ from qtpy.QtWidgets import (
     QMenu,
 )
 
+from napari_vocaltract.choices import SnapMethod
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.gui.editor import Editor, Gesture
 from napari_vocaltract.gui.guide import Guide
@@ -22,7 +23,6 @@ from napari_vocaltract.gui.widgets import Checklist, Choice, note
 from napari_vocaltract.project import editing
 from napari_vocaltract.project.reporting.agreement import retraced_from
 from napari_vocaltract.project.sites import Site
-from napari_vocaltract.tracing.snap import SnapMethod
 from napari_vocaltract.wording import listed
 
 _MARKS = {

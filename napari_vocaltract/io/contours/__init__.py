@@ -1,10 +1,9 @@
 """Contours in the formats of other programs, and landing them on a scan."""
 
 from napari_vocaltract.io.contours.reading import is_contours, read_contours, recordings_in
-from napari_vocaltract.io.contours.writing import ContourFormat, format_for, write_contours
+from napari_vocaltract.io.contours.writing import format_for, write_contours
 
 __all__ = [
-    "ContourFormat",
     "format_for",
     "is_contours",
     "read_contours",

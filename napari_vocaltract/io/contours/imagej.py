@@ -14,8 +14,8 @@ import numpy as np
 from natsort import natsorted
 
 from napari_vocaltract.anatomy import structure_for
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.geometry.types import Floats, Shape
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import cells

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from napari_vocaltract.anatomy import structure_for
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours.frames import Matching, match_frames

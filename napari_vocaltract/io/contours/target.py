@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.geometry.types import Floats
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from napari_vocaltract.choices import ContourFormat
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.io import contour_table
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.contours import aaa, deeplabcut, edgetrak, imagej
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.wording import listed
-
-ContourFormat = Literal["table", "edgetrak", "aaa", "deeplabcut", "imagej"]
 
 _SUFFIXES: dict[str, ContourFormat] = {
     ".con": "edgetrak",

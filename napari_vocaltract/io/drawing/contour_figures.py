@@ -1,13 +1,14 @@
 """Figures for a paper: mean contours, a contact sheet, and position against time."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.geometry.curves import band_edges, densify
 from napari_vocaltract.geometry.types import Floats, Mask, Picture, Shape
 from napari_vocaltract.io.drawing import palette
@@ -31,7 +32,7 @@ class Means(NamedTuple):
     by_label: Mapping[str, MeanContour]
     palate: Floats | None
     lower_bound: bool
-    facing: Literal["left", "right"]
+    facing: Facing
 
 
 class Tile(NamedTuple):

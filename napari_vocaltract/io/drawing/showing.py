@@ -6,8 +6,9 @@ from pathlib import Path
 
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.pose import Look
+from napari_vocaltract.choices import Facing
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.sound import sound_of

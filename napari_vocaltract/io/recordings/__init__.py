@@ -5,11 +5,10 @@ from napari_vocaltract.io.recordings.formats import is_recording, read_sensors
 from napari_vocaltract.io.recordings.inference import infer_setup
 from napari_vocaltract.io.recordings.palates import palate_beside, read_palate
 from napari_vocaltract.io.recordings.reading import read_recording
-from napari_vocaltract.io.recordings.sensors import Axis, Sensors
+from napari_vocaltract.io.recordings.sensors import Sensors
 from napari_vocaltract.io.recordings.setup import BitePlane, Setup, arrange
 
 __all__ = [
-    "Axis",
     "BitePlane",
     "Sensors",
     "Setup",

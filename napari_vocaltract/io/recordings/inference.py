@@ -6,12 +6,13 @@ from typing import get_args
 
 import numpy as np
 
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.io.recordings.names import is_numbered, meaning_of
 from napari_vocaltract.io.recordings.naming import coil_names, given_names
 from napari_vocaltract.io.recordings.placement import KINDS, Layout, Match, match
-from napari_vocaltract.io.recordings.sensors import Axis, Sensors, basis
+from napari_vocaltract.io.recordings.sensors import Sensors, basis
 from napari_vocaltract.io.recordings.setup import Setup, check_choices
 from napari_vocaltract.wording import listed
 

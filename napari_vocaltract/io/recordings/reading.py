@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from napari_vocaltract.animation.recording import Recording
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.recordings.formats import read_sensors
 from napari_vocaltract.io.recordings.inference import infer_setup
-from napari_vocaltract.io.recordings.sensors import Axis
 from napari_vocaltract.io.recordings.setup import Setup, arrange
 
 

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from napari_vocaltract.animation.recording import Role
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import UnknownRateError, VocalTractError
 from napari_vocaltract.geometry.types import Floats, Mask
 
-Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 Token = tuple[str, float, float, str]
 
 MAX_SENSORS = 256

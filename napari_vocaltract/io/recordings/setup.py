@@ -9,12 +9,13 @@ from typing import get_args
 import numpy as np
 
 from napari_vocaltract.animation.recording import Recording, Role
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.bite_plane import occlusal_frame
 from napari_vocaltract.geometry.head_motion import steadied, steadying
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.recordings.names import meaning_of
-from napari_vocaltract.io.recordings.sensors import Axis, Sensors, basis, in_space
+from napari_vocaltract.io.recordings.sensors import Sensors, basis, in_space
 from napari_vocaltract.wording import listed
 
 Pose = Mapping[str, list[float]]

@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.geometry.volumes.plane import Plane
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.types import Floats, Picture

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_vocaltract.choices import AdaptMethod, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rows import thinned
 from napari_vocaltract.geometry.types import Floats
@@ -16,12 +16,10 @@ from napari_vocaltract.models.tongue.networks import best_networks
 from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import checked
 from napari_vocaltract.models.tongue.speaker_maps import global_maps, local_maps
-from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
+from napari_vocaltract.models.tongue.training import Corpus, Learner, train
 from napari_vocaltract.models.tongue.transforms import moved_onto, moved_prior, similarity
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import counted
-
-Method = Literal["auto", "blend", "global", "local", "retrain"]
 
 _RETRAIN_FROM = 1000
 _CHOOSE_RIDGE_FROM = 100
@@ -40,7 +38,7 @@ def adapt_tongue(
     model: TongueModel,
     contours: Floats,
     *,
-    method: Method = "auto",
+    method: AdaptMethod = "auto",
     penalty: float | None = None,
     groups: ArrayLike | None = None,
     progress: Progress = unreported,
@@ -65,7 +63,7 @@ def adapt_tongue(
 
 def adapter(model: TongueModel, method: str, count: int, penalty: float | None = None) -> Learner:
     """Return the way to adapt `model` to so many contours."""
-    require_method(method, get_args(Method))
+    require_choice(method, AdaptMethod, "method")
     if penalty is not None and not 0 <= penalty < np.inf:
         raise VocalTractError(f"the penalty must be zero or more, not {penalty:g}")
     if method == "auto":

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_vocaltract.choices import FitMethod, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.tongue import networks
 from napari_vocaltract.models.tongue.landmarks import best_landmarks, checked_landmarks
 from napari_vocaltract.models.tongue.model import TongueModel
-from napari_vocaltract.models.tongue.training import Corpus, Learner, require_method, train
+from napari_vocaltract.models.tongue.training import Corpus, Learner, train
 from napari_vocaltract.progress import Progress, unreported
 
 FEWEST_CONTOURS = 5
@@ -35,7 +35,7 @@ def fit_tongue(
     landmarks: int | Sequence[int] = 3,
     *,
     groups: ArrayLike | None = None,
-    method: Literal["best", "paper", "linear"] = "best",
+    method: FitMethod = "best",
     reach_mm: float | None = None,
     progress: Progress = unreported,
 ) -> TongueModel:
@@ -44,7 +44,7 @@ def fit_tongue(
     `landmarks` is their indices, or how many to place within `reach_mm` of the tip. `groups`
     names each contour's recording, so that validation holds out whole recordings.
     """
-    require_method(method, LEARNERS)
+    require_choice(method, FitMethod, "method")
     corpus = training_corpus(contours, groups)
     if isinstance(landmarks, int | np.integer):
         chosen = best_landmarks(corpus, int(landmarks), reach_mm)

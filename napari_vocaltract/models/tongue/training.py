@@ -1,6 +1,6 @@
 """Choose a setting on held-out contours, and learn from their errors how far to trust it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,6 @@ from napari_vocaltract.models.tongue.prediction import SeenCoils, widening
 from napari_vocaltract.models.tongue.prior import Prior
 from napari_vocaltract.models.tongue.sample import Sample, checked, completed
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.wording import listed
 
 Rows = NDArray[np.intp]
 Fit = Callable[[Sample, Sequence[int], Sequence[Setting]], list[Mapping]]
@@ -178,8 +177,3 @@ def _calibrated(expected: Floats, corpus: Corpus, trial: Trial) -> Floats:
     ]
     trust = seen.sum(axis=0) / (seen.sum(axis=0) + _EXPECTED_BAND_WORTH)
     return np.sqrt(trust * np.square(found) + (1 - trust) * expected**2)
-
-
-def require_method(method: str, known: Collection[str]) -> None:
-    if method not in known:
-        raise VocalTractError(f"the method {method} is unknown; there are {listed(known)}")

@@ -9,9 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
-from napari_vocaltract.geometry.calibration import Facing
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.reading import kind_of
 from napari_vocaltract.io.recordings import is_recording

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import FileError
 from napari_vocaltract.io.audio import open_audio
 from napari_vocaltract.io.coil_options import CoilOptions

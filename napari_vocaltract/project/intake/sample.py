@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from napari_vocaltract.choices import Export
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.io.files import PathLike
-from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.project.editing import snap_tracings, start_from
 from napari_vocaltract.project.intake.importing import import_contours

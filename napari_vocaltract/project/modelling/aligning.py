@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from napari_vocaltract.choices import Basis
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.models.alignment import (
     Alignment,
-    Basis,
     Movements,
     Residual,
     align,

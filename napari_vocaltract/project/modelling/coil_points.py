@@ -5,7 +5,7 @@ from napari_vocaltract.animation.registration.coil_points import propose_coil_po
 from napari_vocaltract.animation.registration.phones import phone_scatter
 from napari_vocaltract.geometry.types import Shape
 from napari_vocaltract.progress import Progress, reporting, stage, unreported
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import aligning, driving, results
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.study import Study
@@ -34,7 +34,7 @@ def propose_study_points(
     coils = {name for recording in recordings for name in recording.coils}
     with study.store.editing("Propose coil points"):
         movements = results.current_alignment(study, stage(progress, 0, 4)).alignment.movements
-        pictures = {p.number: p for p in results.modelled_pictures(study) if p.number in movements}
+        pictures = {p.number: p for p in aligning.modelled_pictures(study) if p.number in movements}
         shapes = results.aligned_contours(study, progress=stage(progress, 1, 4)).millimetres
         kept = {
             number: {
@@ -52,7 +52,7 @@ def propose_study_points(
             },
             results.phones_of(study, pictures.values()),
             recordings,
-            placement=results.stored_placement(study, entry, model) if model else None,
+            placement=driving.stored_placement(study, entry, model) if model else None,
             fixed={
                 n: {k: shapes[n][k] for k in names & shapes[n].keys()} for n, names in kept.items()
             },
@@ -96,9 +96,9 @@ class PhoneScatter:
         entry = recording or study.recordings.named(None)
         model = results.current_model(study, progress)
         self._recordings = study.recordings.of_session(entry)
-        self._placement = results.placement(study, entry, model)
+        self._placement = driving.placement(study, entry, model)
         self._movements = results.current_alignment(study).alignment.movements
-        self._study, self._pictures = study, results.modelled_pictures(study)
+        self._study, self._pictures = study, aligning.modelled_pictures(study)
 
     def on(self, site: Site) -> Shape:
         """Return each coil's positions in a picture's pixels, if its phone was recorded."""

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.ultrasound.following import Follower
 from napari_vocaltract.animation.ultrasound.sighting import TONGUE, Sighting
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Picture
 from napari_vocaltract.io.contour_table import Contours

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from napari_vocaltract.choices import ProbeBasis, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
@@ -19,8 +20,6 @@ from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.stored_results import Kind, find_result, store_result
 from napari_vocaltract.project.study import Study
 from napari_vocaltract.wording import listed
-
-By = Literal["palate", "bite-plane"]
 
 _KIND: Kind = "probe"
 _NEEDS = {
@@ -46,7 +45,7 @@ class BlockMovement:
 
 @dataclass(frozen=True)
 class ProbeCorrection:
-    by: By
+    by: ProbeBasis
     reference: int
     """The id of a scan in the block that stays."""
     blocks: list[BlockMovement]
@@ -67,7 +66,7 @@ class ProbeCorrection:
 
 def correct_probe(
     study: Study,
-    by: By = "palate",
+    by: ProbeBasis = "palate",
     reference: ScanEntry | None = None,
     *,
     progress: Progress = unreported,
@@ -126,7 +125,7 @@ class _Survey:
             self._blocks[structure] = blocks_of(self._study, structure)
         return self._blocks[structure]
 
-    def inputs(self, by: By) -> str:
+    def inputs(self, by: ProbeBasis) -> str:
         digest = blake2b(digest_size=16)
         for block in self._ultrasound(by):
             digest.update(repr(([scan.id for scan in block.scans], block.lower_bound)).encode())
@@ -154,7 +153,7 @@ class _Survey:
         return {}
 
     def fit(
-        self, by: By, reference: int | None, progress: Progress = unreported
+        self, by: ProbeBasis, reference: int | None, progress: Progress = unreported
     ) -> ProbeCorrection:
         blocks = self._ultrasound(by)
         if not blocks:
@@ -184,13 +183,12 @@ class _Survey:
             by, reference or (home.traced_on or home.scans[0]).id, movements, notes
         )
 
-    def _ultrasound(self, by: By) -> list[Block]:
-        if by not in _NEEDS:
-            raise VocalTractError(f"blocks are matched by palate or bite-plane, not by {by}")
+    def _ultrasound(self, by: ProbeBasis) -> list[Block]:
+        require_choice(by, ProbeBasis, "basis")
         blocks = self.blocks(PALATE if by == "palate" else BITE_PLANE)
         return [block for block in blocks if block.scans[0].modality == "ultrasound"]
 
-    def _notes_on_left_out(self, blocks: list[Block], by: By) -> list[str]:
+    def _notes_on_left_out(self, blocks: list[Block], by: ProbeBasis) -> list[str]:
         scans = self._study.scans.all()
         reasons = {
             f"for lack of {_NEEDS[by]}": [b.name for b in blocks if b.curve is None],

@@ -1,32 +1,22 @@
-"""A study's alignment, model and placed recordings, and whether they are up to date."""
+"""A study's alignment and model, and whether they are up to date."""
 
 import json
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from napari_vocaltract.animation.animate import animate
-from napari_vocaltract.animation.filtering.kalman import Dynamics
-from napari_vocaltract.animation.motion import Animation
-from napari_vocaltract.animation.registration.placement import register
+from napari_vocaltract.choices import Basis
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.geometry.calibration import Calibration
-from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Picture
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.labels import phone_tier
 from napari_vocaltract.io.model_file import model_from_bytes, model_to_bytes, of_kind
-from napari_vocaltract.models.alignment import (
-    NEEDS,
-    Alignment,
-    Basis,
-    Movements,
-    Residual,
-)
+from napari_vocaltract.models.alignment import NEEDS, Alignment, Movements, Residual
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, stage, unreported
 from napari_vocaltract.project.modelling.aligning import (
@@ -37,7 +27,6 @@ from napari_vocaltract.project.modelling.aligning import (
 )
 from napari_vocaltract.project.modelling.lost import without_lost
 from napari_vocaltract.project.pictures import TracedPicture
-from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.sites import Site
 from napari_vocaltract.project.stored_results import Kind, find_result, result_field, store_result
 from napari_vocaltract.project.study import Study
@@ -79,14 +68,6 @@ class StudyModel:
     def coordinates(self) -> str:
         """The name of its coordinate frame."""
         return ":".join(map(str, ["picture", *self.reference, *astuple(self.calibration)]))
-
-
-@dataclass(frozen=True)
-class FilterSettings:
-    components: int | None = None
-    dynamics: Dynamics = "reverting"
-    smooth_tongues: bool = False
-    """Whether tongues from coils alone go through the unscented filter."""
 
 
 def phones_of(study: Study, pictures: Iterable[TracedPicture]) -> dict[int, str]:
@@ -227,72 +208,6 @@ def backdrop(study: Study, model: StudyModel) -> tuple[Picture, Calibration] | N
     return (
         (study.scans.open(scan).frame(model.reference.frame), model.calibration) if scan else None
     )
-
-
-def stored_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid | None:
-    """Return the movement that the user chose from a recording's session to the model."""
-    row = study.store.find("transform", source=entry.coordinates, target=model.coordinates)
-    return Rigid(row["degrees"], row["x"], row["y"]) if row else None
-
-
-def automatic_placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
-    """Guess where a session lies in the model, from its first recordings together."""
-    with blaming(entry.path):
-        return register(model.model, *study.recordings.of_session(entry))
-
-
-def placement_notes(study: Study, entry: RecordingEntry, model: StudyModel) -> list[str]:
-    """Say so if the user placed this session, but not in the coordinates of this model."""
-    elsewhere = study.store.find("transform", source=entry.coordinates)
-    if elsewhere and not stored_placement(study, entry, model):
-        return ["The coils are placed automatically: your placement was for another reference."]
-    return []
-
-
-def placement(study: Study, entry: RecordingEntry, model: StudyModel) -> Rigid:
-    return stored_placement(study, entry, model) or automatic_placement(study, entry, model)
-
-
-def place_recording(
-    study: Study, entry: RecordingEntry, model: StudyModel, movement: Rigid | None
-) -> None:
-    """Store where a recording's whole session lies in the model. None makes it automatic again."""
-    key = {"source": entry.coordinates, "target": model.coordinates}
-    with study.store.editing("Place coils"):
-        study.store.delete("transform", **key)
-        if movement:
-            study.store.insert("transform", **key, **asdict(movement))
-
-
-def filter_settings(study: Study) -> FilterSettings:
-    row = find_result(study, "filter")
-    return FilterSettings(**json.loads(row["details"])) if row else FilterSettings()
-
-
-def change_filter(study: Study, **changes: Any) -> None:
-    """Change some of the `FilterSettings`."""
-    settings = replace(filter_settings(study), **changes)
-    store_result(study, "filter", "Change filter", "", asdict(settings))
-
-
-def animate_study(
-    study: Study,
-    entry: RecordingEntry,
-    model: StudyModel | None = None,
-    progress: Progress = unreported,
-    movement: Rigid | None = None,
-) -> Animation:
-    """Drive the study's model with one of its recordings, as placed or else by `movement`."""
-    model, settings = model or current_model(study), filter_settings(study)
-    with blaming(entry.path):
-        return animate(
-            model.model,
-            study.recordings.open_whole(entry),
-            movement or placement(study, entry, model),
-            components=settings.components,
-            dynamics=settings.dynamics,
-            progress=progress,
-        )
 
 
 def _model_inputs(study: Study) -> str:

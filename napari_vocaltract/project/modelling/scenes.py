@@ -16,7 +16,7 @@ from napari_vocaltract.io.drawing.showing import Show
 from napari_vocaltract.io.labels import as_phones
 from napari_vocaltract.io.sound import sound_of
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.modelling import results, ultrasound
+from napari_vocaltract.project.modelling import driving, results, ultrasound
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.spreading import spread
@@ -54,9 +54,9 @@ def set_scene(
     fitted = (None if refit else results.stored_model(study)) or results.current_model(
         study, progress
     )
-    guess = results.automatic_placement(study, driver, fitted)
-    placement = results.stored_placement(study, driver, fitted) or guess
-    animation = results.animate_study(study, driver, fitted, progress, placement)
+    guess = driving.automatic_placement(study, driver, fitted)
+    placement = driving.stored_placement(study, driver, fitted) or guess
+    animation = driving.animate_study(study, driver, fitted, progress, placement)
     notes = [residual_summary(fitted.model, animation.recording), *animation.notes()]
     return Scene(
         driver,
@@ -65,7 +65,7 @@ def set_scene(
         placement,
         study.recordings.open(driver).thinned(_DOTS_A_COIL).coils,
         study.recordings.outlines(driver),
-        notes + results.placement_notes(study, driver, fitted),
+        notes + driving.placement_notes(study, driver, fitted),
         fitted.up_to_date,
     )
 
@@ -74,7 +74,7 @@ def place_scene(study: Study, driver: Entry, movement: Rigid | None) -> None:
     """Store where the driver's session lies in the model. None makes it automatic again."""
     if isinstance(driver, RecordingEntry):
         fitted = results.stored_model(study) or results.current_model(study)
-        results.place_recording(study, driver, fitted, movement)
+        driving.place_recording(study, driver, fitted, movement)
     else:
         model = ultrasound.ultrasound_model(study, driver, refit=False)
         ultrasound.place_scan(study, driver, model, movement)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from napari_vocaltract.animation.reconstruction import (
     fit_coils,
     reconstruct,
 )
+from napari_vocaltract.choices import AdaptMethod, FitMethod
 from napari_vocaltract.errors import blaming
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats
@@ -26,13 +26,12 @@ from napari_vocaltract.io.model_file import (
     of_kind,
     reference_model,
 )
-from napari_vocaltract.models.tongue.adaptation import Method as AdaptMethod
 from napari_vocaltract.models.tongue.adaptation import adapt_tongue
 from napari_vocaltract.models.tongue.coils.adapting import CoilFit
 from napari_vocaltract.models.tongue.fitting import fit_tongue
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.progress import Progress, stage, unreported
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import aligning, driving, results
 from napari_vocaltract.project.modelling.tongue_data import tongue_data
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.stored_results import drop_result, find_result, store_result
@@ -79,13 +78,13 @@ def traced_tongues(study: Study, progress: Progress = unreported) -> tuple[Conto
     sessions = Counter(picture.scan.session for picture in pictures)
     if len(pictures) > 1 and results.can_align(study):
         return results.aligned_contours(
-            study, results.modelled_pictures(study).some(_MOST_TONGUES), progress
+            study, aligning.modelled_pictures(study).some(_MOST_TONGUES), progress
         ), "the aligned tracings"
     # Nothing says how one placement of the probe lies to another.
     largest = max(sessions, key=sessions.__getitem__, default=None)
     pictures = [picture for picture in pictures if picture.scan.session == largest]
     source = "the tracings" if len(sessions) < 2 else "the largest session's tracings"
-    return results.contours_in_millimetres(study, pictures, progress), source
+    return aligning.contours_in_millimetres(study, pictures, progress), source
 
 
 def fit_study_tongue(
@@ -93,7 +92,7 @@ def fit_study_tongue(
     landmarks: int | Sequence[int] = 3,
     contours: Contours | None = None,
     *,
-    method: Literal["best", "paper", "linear"] = "best",
+    method: FitMethod = "best",
     reach_mm: float | None = None,
     progress: Progress = unreported,
 ) -> StudyTongue:
@@ -193,7 +192,7 @@ def reconstruct_study(
         study.recordings.outlines(entry).get("hard_palate"),
     )
     with blaming(entry.path):
-        if results.filter_settings(study).smooth_tongues:
+        if driving.filter_settings(study).smooth_tongues:
             found = animate_tongue(
                 model, replace(recording, palate=palate), fit=fit, progress=progress
             )

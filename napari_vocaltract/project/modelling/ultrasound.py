@@ -1,7 +1,7 @@
 """The whole tract from ultrasound: on a table of tongues, and within a study."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import astuple, replace
 from functools import cache, lru_cache
 from hashlib import blake2b
 
@@ -20,9 +20,9 @@ from napari_vocaltract.io.contour_table import Contours, read_contour_table
 from napari_vocaltract.models.alignment import PALATE, align
 from napari_vocaltract.models.pca import ShapeModel, fit_pca
 from napari_vocaltract.progress import Progress, unreported
+from napari_vocaltract.project.modelling.aligning import contours_in_millimetres
 from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.modelling.results import (
-    contours_in_millimetres,
     current_model,
     stored_model,
 )
@@ -30,6 +30,7 @@ from napari_vocaltract.project.paths import REFERENCE_SCAN, sample_folder
 from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.study import Study
+from napari_vocaltract.project.transforms import store_movement, stored_movement
 from napari_vocaltract.tracing.confidence import error_of
 
 _SESSIONS_KEPT = 4
@@ -46,7 +47,7 @@ def contour_placement(model: ShapeModel, contours: Contours, palate: Floats | No
     return find_pose(model, _evidence(contours, palate)).movement
 
 
-def contour_frames(contours: Contours) -> list[int]:
+def animated_numbers(contours: Contours) -> list[int]:
     """Return the frame of each sample that `animate_contours` gives."""
     return sorted({*contours.traced, *contours.times})
 
@@ -60,12 +61,12 @@ def animate_contours(
     rate: float | None = None,
     progress: Progress = unreported,
 ) -> Animation:
-    """Drive a model with seen tongues, one sample for each of `contour_frames`.
+    """Drive a model with seen tongues, one sample for each of `animated_numbers`.
 
     `placement` takes their millimetres to the model's, and is found when None, with the help of
     a `palate` in those millimetres. `rate`, in frames a second, overrides their times.
     """
-    frames = contour_frames(contours)
+    frames = animated_numbers(contours)
     _require_tongues(contours)
     if rate is not None and not 0 < rate < np.inf:
         raise VocalTractError("the frame rate must be above zero")
@@ -95,8 +96,7 @@ def ultrasound_model(
 
 def stored_scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid | None:
     """Return the movement that the user chose from a scan's session to the model."""
-    row = study.store.find("transform", **_frame_names(study, scan, model))
-    return Rigid(row["degrees"], row["x"], row["y"]) if row else None
+    return stored_movement(study.store, *_frame_names(study, scan, model))
 
 
 def scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid:
@@ -108,11 +108,7 @@ def scan_placement(study: Study, scan: ScanEntry, model: ShapeModel) -> Rigid:
 
 def place_scan(study: Study, scan: ScanEntry, model: ShapeModel, movement: Rigid | None) -> None:
     """Store where a scan's whole session lies in the model. None makes it automatic again."""
-    key = _frame_names(study, scan, model)
-    with study.store.editing("Place probe"):
-        study.store.delete("transform", **key)
-        if movement:
-            study.store.insert("transform", **key, **asdict(movement))
+    store_movement(study.store, *_frame_names(study, scan, model), movement, "Place probe")
 
 
 def animate_scan(
@@ -209,7 +205,7 @@ def session_sample(study: Study, scan: ScanEntry) -> tuple[Contours, Floats | No
     return contours, None
 
 
-def _frame_names(study: Study, scan: ScanEntry, model: ShapeModel) -> dict[str, str]:
+def _frame_names(study: Study, scan: ScanEntry, model: ShapeModel) -> tuple[str, str]:
     """Name the probe's coordinates and the model's. A refitted model keeps its name."""
     source = ":".join(map(str, ["probe", scan.session, *astuple(scan.calibration())]))
     own = stored_model(study)
@@ -219,4 +215,4 @@ def _frame_names(study: Study, scan: ScanEntry, model: ShapeModel) -> dict[str, 
         target = own.coordinates
     else:
         target = f"model:{blake2b(model.mean.tobytes(), digest_size=8).hexdigest()}"
-    return {"source": source, "target": target}
+    return source, target

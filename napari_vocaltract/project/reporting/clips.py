@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality, structure_for
+from napari_vocaltract.anatomy import structure_for
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Floats, Mask

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from napari_vocaltract.animation.evaluation import evaluate_filter
+from napari_vocaltract.choices import ContourFormat, Export
 from napari_vocaltract.errors import VocalTractError, blaming
 from napari_vocaltract.io.coil_table import write_recording
-from napari_vocaltract.io.contours import ContourFormat, format_for, write_contours
+from napari_vocaltract.io.contours import format_for, write_contours
 from napari_vocaltract.io.drawing.showing import Filming
 from napari_vocaltract.io.files import PathLike
 from napari_vocaltract.io.model_file import reference_model, save_model
 from napari_vocaltract.io.motion_table import write_animation, write_tongues
-from napari_vocaltract.products import Export
 from napari_vocaltract.progress import Progress, stage, unreported
-from napari_vocaltract.project.modelling import results, tongues
+from napari_vocaltract.project.modelling import aligning, driving, results, tongues
 from napari_vocaltract.project.modelling.aligning import MOST_AT_ONCE
 from napari_vocaltract.project.modelling.palate import stored_palate, write_palate
 from napari_vocaltract.project.modelling.scenes import Scene, set_scene
@@ -93,7 +93,7 @@ def _tracings(order: _Order) -> list[str]:
 def _aligned(order: _Order) -> list[str]:
     study, writing = order.study, stage(order.progress, 1, 2)
     aligned = results.current_alignment(study, stage(order.progress, 0, 2))
-    pictures = results.modelled_pictures(study).without(aligned.alignment.unaligned)
+    pictures = aligning.modelled_pictures(study).without(aligned.alignment.unaligned)
     if not order.is_table:
         contours = results.aligned_contours(study, progress=writing)
         contours = replace(contours, times=study.times_of(pictures))
@@ -151,8 +151,8 @@ def _alignment_figure(order: _Order) -> list[str]:
     from napari_vocaltract.io.drawing.figures import alignment_figure, save_figure
 
     aligned = results.current_alignment(order.study, order.progress)
-    shown = results.modelled_pictures(order.study).some(MOST_AT_ONCE)
-    before = results.contours_in_millimetres(order.study, shown).millimetres
+    shown = aligning.modelled_pictures(order.study).some(MOST_AT_ONCE)
+    before = aligning.contours_in_millimetres(order.study, shown).millimetres
     after = aligned.alignment.apply(before)
     save_figure(order.path, alignment_figure(before, after, aligned.residuals))
     return aligned.notes
@@ -172,7 +172,7 @@ def _placement_figure(order: _Order) -> list[str]:
     from napari_vocaltract.io.drawing.figures import placement_figure, save_figure
 
     fitted = results.current_model(order.study, order.progress)
-    placement = results.placement(order.study, order.coils, fitted)
+    placement = driving.placement(order.study, order.coils, fitted)
     placed = order.study.recordings.open(order.coils).named_for(fitted.model.labelled_points)
     save_figure(order.path, placement_figure(fitted.model, placed.moved(placement)))
     return fitted.notes
@@ -184,7 +184,7 @@ def _filter_report(order: _Order) -> list[str]:
 
     check_figure_name(order.path)
     study, fitted = order.study, results.current_model(order.study, order.progress)
-    placement = results.placement(study, order.coils, fitted)
+    placement = driving.placement(study, order.coils, fitted)
     with blaming(order.coils.path):
         recording = study.recordings.open_whole(order.coils)
         report = evaluate_filter(fitted.model, recording, placement, order.progress)

@@ -18,7 +18,7 @@ from napari_vocaltract.measures.constrictions import Surface, openings, tongue_n
 from napari_vocaltract.measures.gestures import Gesture, find_gestures, joined, usual_step, velocity
 from napari_vocaltract.measures.tract import Tract
 from napari_vocaltract.progress import Progress, unreported
-from napari_vocaltract.project.modelling import results
+from napari_vocaltract.project.modelling import driving
 from napari_vocaltract.project.modelling.probe import palate_of
 from napari_vocaltract.project.modelling.tongues import reconstruct_study
 from napari_vocaltract.project.recordings import RecordingEntry
@@ -102,7 +102,7 @@ def study_frames(
             return contour_frames(contours)
         return replace(contour_frames(contours, {"hard_palate": palate[0]}), lower_bound=palate[1])
     if animated:
-        return animated_frames(results.animate_study(study, entry, progress=progress))
+        return animated_frames(driving.animate_study(study, entry, progress=progress))
     return frames_from_coils(
         study.recordings.open(entry),
         tongues or partial(reconstruct_study, study, entry, progress),

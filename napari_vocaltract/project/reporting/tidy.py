@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours

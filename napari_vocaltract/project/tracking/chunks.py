@@ -10,7 +10,8 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality, Structure
+from napari_vocaltract.anatomy import Structure
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.types import Picture, Shape
 from napari_vocaltract.project.scan_entry import Source

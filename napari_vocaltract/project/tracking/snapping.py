@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality, structure_for
+from napari_vocaltract.anatomy import structure_for
+from napari_vocaltract.choices import Facing, Modality, SnapMethod, require_choice
 from napari_vocaltract.errors import FileError
-from napari_vocaltract.geometry.calibration import Calibration, Facing, checked_scale
+from napari_vocaltract.geometry.calibration import Calibration, checked_scale
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan
 from napari_vocaltract.progress import Progress, reporting, unreported
-from napari_vocaltract.tracing.snap import SnapMethod, snap_curve
+from napari_vocaltract.tracing.snap import snap_curve
 
 
 def scale_and_modality(
@@ -23,6 +24,7 @@ def scale_and_modality(
         raise FileError(scan.path, "does not say its scale; give --mm-per-pixel")
     if (modality := modality or scan.modality) is None:
         raise FileError(scan.path, "does not say what made it; give --modality mri or ultrasound")
+    require_choice(modality, Modality, "modality")
     return scale, modality
 
 

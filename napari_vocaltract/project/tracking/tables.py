@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Facing, Modality
 from napari_vocaltract.errors import VocalTractError
-from napari_vocaltract.geometry.calibration import Calibration, Facing
+from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.types import Floats, Shapes
 from napari_vocaltract.io.contour_table import Contours
 from napari_vocaltract.io.scans import Scan, fingerprint

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from napari_vocaltract.anatomy import Modality
+from napari_vocaltract.choices import Modality
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from napari_vocaltract.anatomy import Modality, Structure
+from napari_vocaltract.anatomy import Structure
+from napari_vocaltract.choices import Modality
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.calibration import checked_scale
 from napari_vocaltract.geometry.rigid import Rigid

@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from napari_vocaltract.choices import Axis
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io import recordings as r
 from napari_vocaltract.io.recordings.sensors import Convention
 from tests.io.recordings import writers as w
 
-AXES = [(a, b) for a in get_args(r.Axis) for b in get_args(r.Axis) if a[1] != b[1]]
+AXES = [(a, b) for a in get_args(Axis) for b in get_args(Axis) if a[1] != b[1]]
 PLATE = {"BP1": (0, 0, 0), "BP2": (-32, 0, 18), "BP3": (-32, 0, -18)}
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 import numpy as np
 
+from napari_vocaltract.choices import CoilMethod, require_choice
 from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.rows import by_pattern, thinned
@@ -19,11 +19,8 @@ from napari_vocaltract.models.tongue.coils.roof import Roof
 from napari_vocaltract.models.tongue.model import TongueModel
 from napari_vocaltract.models.tongue.prediction import SeenCoils, predict_tongues
 from napari_vocaltract.models.tongue.prior import Prior
-from napari_vocaltract.models.tongue.training import require_method
 from napari_vocaltract.models.tongue.transforms import transformed
 from napari_vocaltract.wording import listed
-
-Method = Literal["best", "paper"]
 
 _MOST_SAMPLES = 5000
 _MOST_PALATE_SAMPLES = 300
@@ -90,10 +87,10 @@ def adapt_to_coils(
     *,
     distances_mm: Sequence[float] | None = None,
     palate: Floats | None = None,
-    method: Method = "best",
+    method: CoilMethod = "best",
 ) -> CoilFit:
     """Adapt a model to coils (n, K, axes) from the tip backwards, each seen at least once."""
-    require_method(method, get_args(Method))
+    require_choice(method, CoilMethod, "method")
     if coils.shape[2] != model.prior.mean.shape[1] or len(names) >= len(model.prior.mean):
         points, axes = model.prior.mean.shape
         raise VocalTractError(
