@@ -1,9 +1,10 @@
 """Slow work runs in a thread, while the window shows its progress and offers to cancel it."""
 
 import gc
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TypeVar
@@ -20,6 +21,7 @@ Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 0.05
 _TURN_SECONDS = 0.015
+_SWITCH_SECONDS = 0.0005
 _BAR_STEPS = 1000
 
 
@@ -65,17 +67,15 @@ class Waiter(QObject):
         """Return what the work does. Once it is cancelled, its next report raises."""
         self._ending.stop()
         self._share, self.dialog.is_cancelled = None, False
-        # A collection in the thread would hold the window up, and could delete its widgets.
-        gc.freeze()
-        future = self._thread.submit(work, self._report)
-        future.add_done_callback(lambda _: self._errands.put(lambda: None))
-        try:
-            while not future.done():
-                self._take_a_turn(title)
-        finally:
-            gc.unfreeze()
-            self.dialog.is_cancelled = not future.done()
-            self._ending.start()
+        with _favouring_the_window():
+            future = self._thread.submit(work, self._report)
+            future.add_done_callback(lambda _: self._errands.put(lambda: None))
+            try:
+                while not future.done():
+                    self._take_a_turn(title)
+            finally:
+                self.dialog.is_cancelled = not future.done()  # As after Ctrl+C.
+                self._ending.start()
         return future.result()
 
     def on_window(self, question: Callable[[], Result]) -> Result:
@@ -116,3 +116,15 @@ class Waiter(QObject):
             self.dialog.hide()
             if was_active:
                 self._window.activateWindow()
+
+
+@contextmanager
+def _favouring_the_window() -> Iterator[None]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)  # One repaint asks for Python's lock dozens of times.
+    gc.freeze()  # A collection in the thread would go through, and could delete, the widgets.
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(usual)

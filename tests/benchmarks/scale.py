@@ -100,6 +100,11 @@ def tracked(path):
         command("study", name, path, "-o", path.with_name("out.csv"))
     for figure in ("means", "sheet", "time"):
         command("study", "figure", path, figure, "-o", path.with_name("out.png"))
+    with vt.Project(path) as project:
+        with project.store.editing("Track"):
+            project.store.rows("UPDATE tracing SET made_from = 1 WHERE origin = 'tracked'")
+        timed("Undo a run that replaced every frame", project.undo)
+        timed("The first edit after that", lambda: project.add_tracing_set("Another"))
 
 
 def ema(path):

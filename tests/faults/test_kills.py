@@ -30,9 +30,11 @@ def kills():
 
         def repeat(work, path, longest):
             moments, share, mid_write = random.Random(work), range(WORKS.index(work), KILLS, 3), 0
-            for _ in share:
+            for number in share:
                 before = set(path.parent.glob(".partial-*"))
-                order = [work, str(path), moments.uniform(0, longest)]
+                # Tracking spends little of its time writing.
+                aimed = work == "tracking" and number % 2 == 0
+                order = [work, str(path), moments.uniform(0, longest), aimed]
                 print(json.dumps(order), file=killer.stdin, flush=True)
                 reports = json.loads(killer.stdout.readline())
                 assert not isinstance(reports[-1], dict), reports[-1]

@@ -1,6 +1,7 @@
 """Forks workers and kills them. It is a process of its own, because one with threads cannot fork.
 
-Each line of input is [work, project, seconds], and the answer is all that the worker had finished.
+Each line of input is [work, project, seconds, aimed], and the answer is all that the worker had
+finished. An aimed kill waits after those seconds for the next write.
 """
 
 import json
@@ -51,7 +52,7 @@ def exporting(project, report):
         report(what)
 
 
-def kill_after(work, path, seconds):
+def kill_after(work, path, seconds, aimed):
     """The clock starts with the worker's first report, when it has loaded what it needs."""
     source, sink = os.pipe()
     if not (worker := os.fork()):
@@ -64,6 +65,9 @@ def kill_after(work, path, seconds):
     with os.fdopen(source) as reports:
         first = reports.readline()
         time.sleep(seconds)
+        given_up = time.monotonic() + 2 * aimed
+        while time.monotonic() < given_up and not Path(f"{path}-journal").exists():
+            pass
         os.kill(worker, signal.SIGKILL)
         os.waitpid(worker, 0)
         return [json.loads(line) for line in [first, *reports]]
@@ -73,5 +77,5 @@ if __name__ == "__main__":
     chunks.CHUNK_FRAMES = CHUNK_FRAMES
     _loaded_once = vt.export, vt.track_study, vt.trace
     for line in sys.stdin:
-        name, path, seconds = json.loads(line)
-        print(json.dumps(kill_after(globals()[name], Path(path), seconds)), flush=True)
+        name, path, *moment = json.loads(line)
+        print(json.dumps(kill_after(globals()[name], Path(path), *moment)), flush=True)

@@ -123,14 +123,13 @@ def fan_time_figure(
     offsets = known - known.mean(axis=0)
     limit = max(np.percentile(np.abs(offsets.compressed()), 99.5), 1) if offsets.count() else 1
     step = angles[1] - angles[0]
-    mesh = axes.pcolormesh(
+    mesh = axes.pcolorfast(
         edges,
         np.append(angles, angles[-1] + step) - step / 2,
         offsets.T,
         cmap=colormaps["RdBu_r"].with_extremes(bad="0.75"),
         vmin=-limit,
         vmax=limit,
-        rasterized=True,
     )
     bar = figure.colorbar(mesh, pad=0.02)
     bar.set_label("Radius less its mean (mm); grey: not known", size=_SMALL)
