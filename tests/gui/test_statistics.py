@@ -9,6 +9,7 @@ import soundfile
 from qtpy.QtCore import QPoint
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog
+from superqt import QCollapsible
 
 import napari_vocaltract as vt
 from tests.gui.user import LEFT, PLAIN, SHIFT
@@ -69,6 +70,18 @@ def test_the_whole_study(user, film, save):
     assert "body" in {token.label for token in vt.read_labels(save("Contacts…", "c.TextGrid"))}
     for button in ("Mean contours…", "Contact sheet…", "Against time…"):
         assert save(button, "figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_fan_and_the_contact_sheet_take_their_options(user, film, save):
+    outputs = user.panel.measure.outputs
+    user.tab(user.panel.measure)
+    outputs.findChild(QCollapsible).expand(animate=False)
+    user.write_in(outputs.angles, "60,5 120")
+    angles = pl.read_csv(save("Table for R…", "tidy.csv"))["angle"]
+    assert (angles.min(), angles.max()) == (60.5, 120)
+    user.type_into(outputs.sheet_page, "2")
+    with pytest.raises(AssertionError, match="has 1 page"):
+        save("Contact sheet…", "sheet.png")
 
 
 def test_the_timeline_shares_its_cursor_and_jumps_between_tokens(user, film):

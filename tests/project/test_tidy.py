@@ -152,9 +152,7 @@ def test_figures_show_the_data_and_write_labels_as_text(filmed, tmp_path):
     sheet = study_figures.contact_sheet_figure(study, vt.Selection(midpoints=True))
     assert [axes.get_title() for axes in sheet.axes] == ["a 3: =t", "a 8: $i^$"]
     times = study_figures.position_time_figure(study, study.scans.named("a"))
-    assert times.axes[0].collections[0].get_array().count(axis=0).nonzero()[0].tolist() == [
-        *range(14)
-    ]
+    assert times.axes[0].images[0].get_array().count(axis=0).nonzero()[0].tolist() == [*range(14)]
     for figure, kind in ((means, "svg"), (sheet, "png"), (times, "pdf")):
         save_figure(tmp_path / f"figure.{kind}", figure)  # As mathtext, $i^$ would raise.
 
