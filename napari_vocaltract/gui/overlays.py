@@ -34,10 +34,11 @@ class Stage:
 
     def _make_one(self) -> None:
         if overlay := next(iter(self.waiting), None):
+            draw = self.waiting.pop(overlay)
+            if self.waiting:
+                self._soon(self._make_one)
             overlay.make_layer()
-            self.waiting.pop(overlay)()
-        if self.waiting:
-            self._soon(self._make_one)
+            draw()
 
 
 def _once_made(draw: Callable[..., None]) -> Callable[..., None]:

@@ -9,6 +9,7 @@ import napari
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtWidgets import QScrollArea, QWidget
 
+from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.gui.canvas import Canvas
 from napari_vocaltract.gui.controls import Controls
 from napari_vocaltract.gui.dialogs.asking import Asking
@@ -151,6 +152,9 @@ class Panel(QWidget):
 
     def run(self, action: Action) -> None:
         """Do what the user asked for, and show any fault of theirs as one message."""
+        if self.workspace.is_busy:  # As when the progress dialog takes the focus from a number.
+            QTimer.singleShot(_GATHERING_MS, partial(self.run, action))
+            return
         outermost, self._running = not self._running, True
         try:
             if outermost:
@@ -184,7 +188,7 @@ class Panel(QWidget):
 
     def _open_waiting(self) -> None:
         paths, self._waiting = self._waiting, []
-        (self.open_soon if self.workspace.is_busy else self.open)(paths)
+        self.open(paths)
 
     def _closing(self) -> None:
         self.canvas.stage.waiting.clear()
@@ -247,8 +251,12 @@ class Panel(QWidget):
     def _redraw(self, draw: Action) -> None:
         self._obstacle = self.step.obstacle()
         self.step.setEnabled(self._obstacle is None)
-        if self._obstacle is None:
-            draw()
+        try:
+            if self._obstacle is None:
+                draw()
+        except CancelledError:
+            self._obstacle = "That was cancelled. Come back to this page to try again."
+            self.step.setEnabled(False)
         if self._obstacle or (self.step.needs_scans and not self.workspace.scans):
             self.canvas.clear()
             if self.workspace.scans:

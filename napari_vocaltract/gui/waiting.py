@@ -56,7 +56,6 @@ class Waiter(QObject):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window, self.dialog = window, ProgressDialog(window)
-        self._thread = ThreadPoolExecutor(1)
         self._errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._share: float | None = None
         self._due: float | None = None
@@ -67,8 +66,8 @@ class Waiter(QObject):
         """Return what the work does. Once it is cancelled, its next report raises."""
         self._ending.stop()
         self._share, self.dialog.is_cancelled = None, False
-        with _favouring_the_window():
-            future = self._thread.submit(work, self._report)
+        with _favouring_the_window(), ThreadPoolExecutor(1) as thread:
+            future = thread.submit(work, self._report)
             future.add_done_callback(lambda _: self._errands.put(lambda: None))
             try:
                 while not future.done():
@@ -80,14 +79,18 @@ class Waiter(QObject):
 
     def on_window(self, question: Callable[[], Result]) -> Result:
         """For the work to call: have the window's thread ask the user something."""
+        self._report(0, 0)
         answer: Future[Result] = Future()
 
         def ask() -> None:
             self._end()
             try:
-                answer.set_result(question())
-            except Exception as error:
+                result = question()
+            except BaseException as error:
                 answer.set_exception(error)
+            else:
+                gc.freeze()  # The question's widgets too.
+                answer.set_result(result)
 
         self._errands.put(ask)
         return answer.result()

@@ -6,6 +6,7 @@ from typing import Any
 from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
+    QApplication,
     QComboBox,
     QDoubleSpinBox,
     QHeaderView,
@@ -98,6 +99,11 @@ class Number(QDoubleSpinBox):
         super().keyPressEvent(event)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             event.accept()
+            self._refocus()
+
+    def mousePressEvent(self, event: Any) -> None:
+        super().mousePressEvent(event)
+        if QApplication.activeModalWidget():  # The step was slow, and its dialog has the release.
             self._refocus()
 
     def mouseReleaseEvent(self, event: Any) -> None:

@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -96,7 +95,11 @@ class Workspace:
             store = self.project.store
 
             def cancellable(progress: Progress) -> Result:
-                with store.in_background(partial(progress, 0, 0), edited.append):
+                def check() -> None:
+                    if not edited:  # After that it is too late to take the edit back.
+                        progress(0, 0)
+
+                with store.in_background(check, edited.append):
                     return work(progress=progress)
 
             return self._wait(title, cancellable)

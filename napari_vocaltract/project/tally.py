@@ -40,9 +40,10 @@ class Tally:
             return self._count(view)
         if (version := self._store.rows("PRAGMA data_version")[0][0]) != self._version:
             self._known, self._version = {}, version  # Another program has written.
-        while self._changed:
-            if (site := self._changed.pop()).view in self._known:
+        for site in [*self._changed]:
+            if site.view in self._known:
                 self._known[site.view] = self._amended(self._known[site.view], site)
+            self._changed.remove(site)  # Only now, since any query can be cancelled.
         if view not in self._known:
             self._known[view] = self._count(view)
         return self._known[view]

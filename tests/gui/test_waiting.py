@@ -10,6 +10,7 @@ from qtpy.QtTest import QTest
 import napari_vocaltract as vt
 from napari_vocaltract.project import history
 from napari_vocaltract.project.modelling import tongues
+from napari_vocaltract.project.recordings import Recordings
 
 
 def once_waiting(user, act):
@@ -111,3 +112,53 @@ def test_a_recording_is_reconstructed_once_for_both_pages_until_it_changes(
     assert len(calls) == 1
     user.press(panel.animate.alone.smooth)
     assert not np.array_equal(before, panel.animate.alone.found.tongues.points)
+
+
+def test_what_a_control_does_meanwhile_waits_for_the_work(user, project):
+    def work(progress):
+        with study.store.editing("Slow"):
+            vt.trace(study, workspace.site, "sella", [(100, 90)])
+            assert asked.wait(30)
+
+    def relabel(dialog):
+        user.panel.run(lambda: study.scans.set_label(workspace.scan, "mine"))
+
+    user.panel.open([project.path])
+    user.wait()
+    workspace, asked = user.panel.workspace, once_waiting(user, relabel)
+    study = workspace.study
+    workspace.wait("Working…", work)
+    user.wait_until(lambda: workspace.scan.label == "mine")
+    assert [study.store.undo().name for _ in range(2)] == ["Change label", "Slow"]
+
+
+def test_a_recording_whose_opening_is_cancelled_does_not_leave_the_last_one_on_show(
+    user, samples, monkeypatch
+):
+    def slowly(recordings, entry):
+        assert pressed.wait(30)
+        return quickly(recordings, entry)
+
+    panel, quickly = user.panel, Recordings.open
+    panel.open([samples / "ema/ask_tom.csv", samples / "ema/green_tea.csv"])
+    user.wait()
+    with monkeypatch.context() as patch:
+        patch.setattr(Recordings, "open", slowly)
+        pressed = once_waiting(user, press_cancel)
+        user.pick(panel.animate.drivers.choice, "green_tea")
+    assert panel.timeline.details.content is None
+    assert "cancelled" in panel.advice.text()
+    user.pick(panel.animate.drivers.choice, "green_tea")
+    assert panel.timeline.details.content.entry.name == "green_tea"
+
+
+def test_measuring_through_an_old_model_leaves_undo_alone(user, project):
+    panel = user.panel
+    panel.open([project.path])
+    study = panel.workspace.study
+    vt.trace(study, study.scans.named("iy").site(), "sella", [(100, 90)])
+    user.tab(panel.measure)
+    user.pick(panel.measure.subject, "ask_tom")
+    user.press(panel.measure.animated)
+    assert panel.timeline.details.content.trace is not None
+    assert study.store.next_undo().name == "Trace sella"

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.gui.animating.coil_tongue import CoilTongue
 from napari_vocaltract.gui.animating.display import Display
 from napari_vocaltract.gui.animating.drivers import DriverChooser
@@ -17,12 +18,10 @@ from napari_vocaltract.models.components import MAX_COMPONENTS
 from napari_vocaltract.project.modelling import driving, results
 from napari_vocaltract.project.modelling.coil_points import propose_study_points
 from napari_vocaltract.project.modelling.live import LiveFrame
-from napari_vocaltract.project.modelling.scenes import Scene, set_scene
+from napari_vocaltract.project.modelling.scenes import Scene, scene_as_built
 from napari_vocaltract.project.recordings import RecordingEntry
 from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry
-
-_scene_as_built = partial(set_scene, refit=False)
 
 
 class AnimateStep(Step):
@@ -35,7 +34,7 @@ class AnimateStep(Step):
         super().__init__(desk)
         controls = self.controls
         self.scene: Scene | None = None
-        self._seconds = 0.0
+        self._seconds, self._is_cancelled = 0.0, False
         self._span: tuple[float, float] | None = None
         self.drivers = DriverChooser(
             desk, lambda: self.pick_files("Load coil recordings"), self._start_over
@@ -82,6 +81,8 @@ class AnimateStep(Step):
         return has_coils and results.is_up_to_date(self.workspace.study, "model")
 
     def advice(self) -> str:
+        if self._is_cancelled:
+            return "That was cancelled. Choose it again, or something else to play."
         if self.propose.isVisibleTo(self):
             return "The model has no points for the coils to drive yet. Press Propose coil points."
         if self.scene is None:
@@ -123,17 +124,22 @@ class AnimateStep(Step):
         self.alone.setVisible(alone)
         self._details.hide()
         self.canvas.clear()
-        if isinstance(driver, RecordingEntry) and alone:
-            self.alone.show_recording(driver)
-            self.desk.timeline.follow(driver, self.alone.draw)
-            self.alone.draw(self.desk.timeline.index)
-            return
-        self.alone.forget()
+        self._is_cancelled = is_shown = False
         try:
-            if driver:
+            if isinstance(driver, RecordingEntry) and alone:
+                self.alone.show_recording(driver)
+                self.desk.timeline.follow(driver, self.alone.draw)
+                self.alone.draw(self.desk.timeline.index)
+            elif driver:
+                self.alone.forget()
                 self._set_scene(driver)
+            is_shown = driver is not None
+        except CancelledError:  # The page stays in use, for choosing another driver.
+            self._is_cancelled = True
         finally:
-            if self.scene is None:
+            if not is_shown:
+                self.alone.forget()
+                self.alone.hide()
                 self.canvas.show_picture(None, None, None)
                 self.desk.timeline.release()
 
@@ -157,7 +163,7 @@ class AnimateStep(Step):
         return Filming(self.display.look, self.desk.timeline.speed, span)
 
     def _set_scene(self, driver: Entry) -> None:
-        find = partial(self.workspace.remembered, _scene_as_built, driver)
+        find = partial(self.workspace.remembered, scene_as_built, driver)
         self.scene = scene = self.workspace.wait("Filtering…", find)
         self.display.set_scene(scene)
         self.placing.set_scene(scene)

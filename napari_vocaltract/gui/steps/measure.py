@@ -18,10 +18,11 @@ from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
 from napari_vocaltract.progress import Progress
+from napari_vocaltract.project.modelling.scenes import scene_as_built
 from napari_vocaltract.project.modelling.tongues import reconstruct_study
 from napari_vocaltract.project.reporting import measuring
 from napari_vocaltract.project.reporting.agreement import retraced_from
-from napari_vocaltract.project.reporting.measured_frames import Frames
+from napari_vocaltract.project.reporting.measured_frames import Frames, animated_frames
 from napari_vocaltract.project.scan_entry import ScanEntry
 from napari_vocaltract.project.study import Entry, Study
 
@@ -178,8 +179,14 @@ class MeasureStep(Step):
     def _measure_afresh(
         self, study: Study, entry: Entry, animated: bool, inferred: bool, progress: Progress
     ) -> _Measured:
-        tongues = partial(self.workspace.remembered, reconstruct_study, entry, progress=progress)
-        frames = measuring.study_frames(study, entry, animated, progress, tongues)
+        as_animated = partial(self.workspace.remembered, progress=progress)
+        if animated:
+            frames = animated_frames((scene := as_animated(scene_as_built, entry)).animation)
+            stale = () if scene.up_to_date else ("The model is out of date; build it again.",)
+            frames = replace(frames, notes=(*stale, *frames.notes))
+        else:
+            tongues = partial(as_animated, reconstruct_study, entry)
+            frames = measuring.study_frames(study, entry, False, progress, tongues)
         return _Measured(frames, measuring.measure_frames(frames, inferred, progress))
 
     def _subject(self) -> Subject:

@@ -1,6 +1,7 @@
 """The bar under the picture: play, scrub and step through frames or samples."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -42,6 +43,8 @@ class Timeline(QWidget):
         self._noun, self._names = "frame", list[str]()
         self._show: Callable[[int], object] = lambda index: None
         self._is_stale = False
+        self._declined: Entry | None = None
+        """It goes without lanes, and is not read again at each step."""
         self._anchor = (0.0, 0.0)
         self._heard: float | None = None
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -105,10 +108,12 @@ class Timeline(QWidget):
                 if pictures.times is None or entry.frames < 2:
                     self.count_through(entry.frames, noun, show, pictures.frame_names or ())
                     return
-            try:
-                read = partial(self._read, content, entry)
-                content = workspace.wait(f"Reading the sound and labels of {entry.name}…", read)
-            except CancelledError:
+            read, content = partial(self._read, content, entry), None
+            with suppress(CancelledError):
+                if entry != self._declined:
+                    content = workspace.wait(f"Reading the sound and labels of {entry.name}…", read)
+            self._declined = None if content else entry
+            if content is None:
                 self.count_through(entry.frames if isinstance(entry, ScanEntry) else 1, noun, show)
                 return
         elif not self._is_stale:

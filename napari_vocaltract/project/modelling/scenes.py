@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_vocaltract.animation.motion import Animation
 from napari_vocaltract.animation.registration.residuals import residual_summary
-from napari_vocaltract.errors import FileError, blaming
+from napari_vocaltract.errors import FileError, VocalTractError, blaming
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.types import Picture, Shape
@@ -45,15 +45,25 @@ class Scene:
         return self.show.animation
 
 
-def set_scene(
-    study: Study, driver: Entry, progress: Progress = unreported, refit: bool = True
-) -> Scene:
-    """Drive the study's model. Without `refit`, one that is out of date is used as it is."""
+def set_scene(study: Study, driver: Entry, progress: Progress = unreported) -> Scene:
+    """Drive the study's model, which is built first if it is missing or out of date."""
     if isinstance(driver, ScanEntry):
-        return _ultrasound_scene(study, driver, progress, refit)
-    fitted = (None if refit else results.stored_model(study)) or results.current_model(
-        study, progress
-    )
+        return _ultrasound_scene(study, driver, progress, refit=True)
+    return _coil_scene(study, driver, results.current_model(study, progress), progress)
+
+
+def scene_as_built(study: Study, driver: Entry, progress: Progress = unreported) -> Scene:
+    """Drive the model as it is. A page that changed the study by showing it would defeat undo."""
+    if isinstance(driver, ScanEntry):
+        return _ultrasound_scene(study, driver, progress, refit=False)
+    if (fitted := results.stored_model(study)) is None:
+        raise VocalTractError("build the model first")
+    return _coil_scene(study, driver, fitted, progress)
+
+
+def _coil_scene(
+    study: Study, driver: RecordingEntry, fitted: results.StudyModel, progress: Progress
+) -> Scene:
     guess = driving.automatic_placement(study, driver, fitted)
     placement = driving.stored_placement(study, driver, fitted) or guess
     animation = driving.animate_study(study, driver, fitted, progress, placement)

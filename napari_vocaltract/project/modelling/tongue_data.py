@@ -19,8 +19,8 @@ from napari_vocaltract.progress import Progress, unreported
 from napari_vocaltract.wording import counted, listed
 
 _LENGTHS_MM = (25, 250)
+_FURTHEST_APART_MM = 10_000
 _DENSE_POINTS = 200
-
 _LEAST_UNDERSIDE_MM = 5.0
 
 
@@ -112,6 +112,8 @@ def _tongues_of(contours: Contours) -> tuple[Curves, Curves]:
     length = np.median([arc_lengths(xy)[-1] for xy in _some(tongues)])
     if not _LENGTHS_MM[0] < length < _LENGTHS_MM[1]:
         raise VocalTractError(f"its tongues are {length:.3g} mm long; check the unit or the scale")
+    if (apart := np.ptp(np.concatenate([*tongues.values()]), axis=0).max()) > _FURTHEST_APART_MM:
+        raise VocalTractError(f"some of its tongues' points lie {apart:.3g} mm from the others")
     require_tip_first(_some(tongues))
     marks = {frame: contours.inferred.get(frame, {}).get("tongue") for frame in tongues}
     return tongues, {f: np.zeros(len(tongues[f])) if m is None else m for f, m in marks.items()}
