@@ -12,8 +12,12 @@ from napari_vocaltract.gui.widgets import Action, Choice, Line, Number, unfocuse
 class Controls:
     """Makes controls whose actions report a user's error in one place, and take no keys away."""
 
-    def __init__(self, run: Callable[[Action], None], refocus: Action) -> None:
+    def __init__(self, run: Callable[..., None], refocus: Action) -> None:
         self.run, self.refocus = run, refocus
+
+    def carry_on(self, action: Action) -> None:
+        """Run a timer's action, which leaves the last message on show."""
+        self.run(action, asked=False)
 
     def button(self, text: str, tip: str, action: Action) -> QPushButton:
         button = unfocused(QPushButton(text), tip)

@@ -43,7 +43,8 @@ class _Closing(QObject):
         window.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: Any) -> bool:
-        if event.type() == QEvent.Type.Close:
+        # A request to close can be declined, and minimising hides it spontaneously.
+        if event.type() == QEvent.Type.Hide and not event.spontaneous():
             self._on_close()
         return False
 

@@ -99,7 +99,10 @@ class Overlay:
     def make_layer(self) -> None:
         self.layer, self._layout, self._zoom = self._create(), None, 0.0
         active = self._viewer.layers.selection.active
+        camera = self._viewer.scene.camera
+        view = camera.center, camera.zoom
         self._viewer.add_layer(self.layer)
+        camera.center, camera.zoom = view  # napari turns it to the first layer, which is empty.
         # napari's own point and vector tools would edit the layer and not the project.
         self._viewer.layers.selection.active = active
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import napari
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
+from qtpy.QtGui import QCursor
 from qtpy.QtWidgets import QScrollArea, QWidget
 
 from napari_vocaltract.errors import CancelledError
@@ -134,7 +135,9 @@ class Panel(QWidget):
             )
             self.workspace.open([Path(path) for path in paths], owner, decisions)
             if decisions.notes:
-                self.message.say(" ".join(dict.fromkeys(decisions.notes)))
+                self.message.say(
+                    " ".join([*dict.fromkeys(decisions.notes), self.message.text()]).strip()
+                )
 
         self.run(work)
 
@@ -150,14 +153,14 @@ class Panel(QWidget):
         self.show_step(self.animate)
         self.run(self.animate.live.toggle)
 
-    def run(self, action: Action) -> None:
-        """Do what the user asked for, and show any fault of theirs as one message."""
+    def run(self, action: Action, asked: bool = True) -> None:
+        """Show any fault of the user's as one message. What they have `asked` clears the last."""
         if self.workspace.is_busy:  # As when the progress dialog takes the focus from a number.
-            QTimer.singleShot(_GATHERING_MS, partial(self.run, action))
+            QTimer.singleShot(_GATHERING_MS, partial(self.run, action, asked))
             return
         outermost, self._running = not self._running, True
         try:
-            if outermost:
+            if outermost and asked:
                 self.message.say("")
             with self.message.reporting(), self.canvas.redrawing():
                 action()
@@ -255,7 +258,7 @@ class Panel(QWidget):
             if self._obstacle is None:
                 draw()
         except CancelledError:
-            self._obstacle = "That was cancelled. Come back to this page to try again."
+            self._obstacle = f"That was cancelled. Press {self.step.title} to try again."
             self.step.setEnabled(False)
         if self._obstacle or (self.step.needs_scans and not self.workspace.scans):
             self.canvas.clear()
@@ -299,6 +302,8 @@ class Panel(QWidget):
             self.run(key.action)
 
     def _mouse_pressed(self, event: Any) -> Gesture:
+        if self.waiter.has_just_covered(QCursor.pos()):
+            return
         has_subject = self.workspace.scan or not self.step.needs_scans
         if self._obstacle is None and has_subject and event.button != _MIDDLE_BUTTON:
             self.message.say("")

@@ -24,6 +24,7 @@ class StepBar(QWidget):
             self._group.addButton(button, number)
         self.choose(steps[0])
         self._group.idToggled.connect(lambda _, checked: checked and self.changed.emit())
+        self._group.idPressed.connect(self._enter_again)
         buttons = list(self.buttons.values())
         self.setLayout(column(row(*buttons[:_FIRST_ROW]), row(*buttons[_FIRST_ROW:])))
         self.setStyleSheet("QPushButton { padding: 2px; min-height: 14px; border-radius: 0 }")
@@ -34,6 +35,10 @@ class StepBar(QWidget):
 
     def choose(self, step: Step) -> None:
         self.buttons[step].setChecked(True)
+
+    def _enter_again(self, number: int) -> None:
+        if number == self._group.checkedId():
+            self.changed.emit()
 
     def refresh(self) -> None:
         for step, button in self.buttons.items():

@@ -9,11 +9,11 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TypeVar
 
-from qtpy.QtCore import QObject, Qt, QTimer
+from qtpy.QtCore import QObject, QPoint, QRect, Qt, QTimer
 from qtpy.QtWidgets import QApplication, QDialog, QProgressBar, QPushButton, QWidget
 
 from napari_vocaltract.errors import CancelledError
-from napari_vocaltract.gui.layouts import column
+from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.progress import Progress
 
@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 0.05
 _TURN_SECONDS = 0.015
+_LATE_SECONDS = 0.7
 _SWITCH_SECONDS = 0.0005
 _BAR_STEPS = 1000
 
@@ -37,7 +38,7 @@ class ProgressDialog(QDialog):
         self.title, self._bar = note(), QProgressBar(textVisible=False)
         self.cancel = unfocused(QPushButton("Cancel", autoDefault=False), "Stop this (Esc)")
         self.cancel.clicked.connect(self.reject)
-        self.setLayout(column(self.title, self._bar, self.cancel, margin=12))
+        self.setLayout(column(self.title, row(self._bar, self.cancel), margin=12))
 
     def display(self, title: str, share: float | None) -> None:
         self.title.setText("Stopping…" if self.is_cancelled else title)
@@ -59,6 +60,7 @@ class Waiter(QObject):
         self._errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._share: float | None = None
         self._due: float | None = None
+        self._cancel_was: tuple[QRect, float] | None = None
         self._ending = QTimer(self, singleShot=True, interval=0)
         self._ending.timeout.connect(self._end)
 
@@ -95,6 +97,13 @@ class Waiter(QObject):
         self._errands.put(ask)
         return answer.result()
 
+    def has_just_covered(self, place: QPoint) -> bool:
+        """Say whether a click at this place on the screen was a late one meant for Cancel."""
+        if self._cancel_was is None:
+            return False
+        box, when = self._cancel_was
+        return box.contains(place) and monotonic() < when + _LATE_SECONDS
+
     def _take_a_turn(self, title: str) -> None:
         self._due = self._due or monotonic() + _PATIENCE_SECONDS
         errand = None
@@ -116,6 +125,8 @@ class Waiter(QObject):
         self._due = None
         if self.dialog.isVisible():
             was_active = self.dialog.isActiveWindow()
+            cancel = self.dialog.cancel
+            self._cancel_was = QRect(cancel.mapToGlobal(QPoint()), cancel.size()), monotonic()
             self.dialog.hide()
             if was_active:
                 self._window.activateWindow()

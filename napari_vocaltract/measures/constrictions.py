@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_vocaltract.anatomy import tip_index
 from napari_vocaltract.geometry.rows import between, picked
+from napari_vocaltract.geometry.splines import SAME_POINT
 from napari_vocaltract.geometry.types import Floats, Mask
 from napari_vocaltract.measures.tract import Gaps, Line, Tract, gaps_to, lengths_along, lowest
 
@@ -18,6 +19,7 @@ SURFACE_POINTS = 100
 _TIP_ENDS_MM, _BODY_STARTS_MM = 20.0, 30.0
 _SHORT_TONGUE_MM = 60.0
 _SEARCH_STEP = 3
+_GUESSED_ROOT_MM = 5.0
 
 
 class Surface:
@@ -41,6 +43,14 @@ class Surface:
         tip, body = last * _TIP_ENDS_MM / length, last * _BODY_STARTS_MM / length
         return {"": (first, last), "tip_": (first, tip), "body_": (body, last)}
 
+    def last_known(self) -> Floats:
+        """Return the index after which the root is only a guess: inferred, and very uncertain."""
+        curve = self._curve
+        known = (curve.inferred <= 0.5) | (curve.doubt <= _GUESSED_ROOT_MM)
+        last = picked(curve.knots, known.shape[1] - 1 - known[:, ::-1].argmax(axis=1))
+        share = (last - self._tip) / np.maximum(curve.length - self._tip, SAME_POINT)
+        return (SURFACE_POINTS - 1) * share[:, None]
+
     @property
     def inferred_share(self) -> Floats:
         return self._curve.inferred.mean(axis=1)
@@ -54,6 +64,7 @@ class Wall:
     places: Floats
     """Each point's millimetres from the front of the palate."""
     doubt: Floats
+    is_pharynx: bool = False
 
 
 class Narrowing(NamedTuple):
@@ -78,7 +89,7 @@ def walls_of(tract: Tract) -> list[Wall]:
             places = lengths_along(line := stretch.whole)
             if last:
                 places = places + last.places[:, -1:] + np.abs(line[:, :1] - last.line[:, -1:])
-            walls.append(Wall(line, places, tract.mean_doubt(name)))
+            walls.append(Wall(line, places, tract.mean_doubt(name), name == "pharynx_wall"))
             if name != "velum":  # A place in the pharynx must not move when the velum does.
                 last = walls[-1]
     return walls
@@ -90,6 +101,8 @@ def tongue_narrowings(surface: Surface, walls: list[Wall]) -> dict[str, Narrowin
     searched = np.arange(0, SURFACE_POINTS, _SEARCH_STEP)
     for wall in walls:
         rough = gaps_to(wall.line, surface.line[:, searched]).mm
+        if wall.is_pharynx:  # A guessed root can lie through it for a whole recording.
+            rough = np.where(searched <= surface.last_known(), rough, np.inf)
         for part, (first, last) in surface.parts().items():
             within = (searched >= first) & (searched <= last)
             best = searched[np.where(within, rough, np.inf).argmin(axis=1), None]

@@ -31,6 +31,7 @@ def test_a_recording_alone_moves_a_tongue(user, samples):
     panel = user.panel
     panel.open([samples / "ema/ask_tom.csv"])
     user.wait()
+    assert panel.surface.rect().contains(user.on_screen(panel.canvas.coils.layer.data[0, ::-1]))
     first = panel.canvas.curves.layer.data.copy()
     panel.timeline.slider.setValue(200)
     assert np.abs(panel.canvas.curves.layer.data - first).max() > 2

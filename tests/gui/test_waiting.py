@@ -5,9 +5,11 @@ from threading import Event
 import numpy as np
 import pytest
 from qtpy.QtCore import Qt, QTimer
+from qtpy.QtGui import QCursor
 from qtpy.QtTest import QTest
 
 import napari_vocaltract as vt
+from napari_vocaltract.gui import waiting
 from napari_vocaltract.project import history
 from napari_vocaltract.project.modelling import tongues
 from napari_vocaltract.project.recordings import Recordings
@@ -148,7 +150,7 @@ def test_a_recording_whose_opening_is_cancelled_does_not_leave_the_last_one_on_s
         user.pick(panel.animate.drivers.choice, "green_tea")
     assert panel.timeline.details.content is None
     assert "cancelled" in panel.advice.text()
-    user.pick(panel.animate.drivers.choice, "green_tea")
+    user.tab(panel.animate)
     assert panel.timeline.details.content.entry.name == "green_tea"
 
 
@@ -162,3 +164,30 @@ def test_measuring_through_an_old_model_leaves_undo_alone(user, project):
     user.press(panel.measure.animated)
     assert panel.timeline.details.content.trace is not None
     assert study.store.next_undo().name == "Trace sella"
+
+
+def test_a_late_click_on_cancel_does_not_reach_the_picture(user, project, monkeypatch):
+    def aim(dialog):
+        QCursor.setPos(dialog.cancel.mapToGlobal(dialog.cancel.rect().center()))
+
+    monkeypatch.setattr(waiting, "_LATE_SECONDS", 60)
+    user.panel.open([project.path])
+    user.wait()
+    workspace, aimed, elsewhere = user.panel.workspace, once_waiting(user, aim), QCursor.pos()
+    workspace.wait("Working…", lambda progress: aimed.wait(30))
+    user.wait(20)
+    user.click((100, 90))
+    assert workspace.study.store.next_undo() is None
+    QCursor.setPos(elsewhere + user.window.rect().bottomRight())
+    user.click((100, 90))
+    assert workspace.study.store.next_undo().name == "Click along tongue"
+
+
+def test_a_message_outlasts_playing(user, samples):
+    user.panel.open([samples / "ema/ask_tom.csv"])
+    user.wait()
+    user.key("K")
+    user.panel.message.say("Wrote it.")
+    start = user.panel.timeline.index
+    user.wait_until(lambda: user.panel.timeline.index != start)
+    assert user.panel.message.text() == "Wrote it."

@@ -98,6 +98,14 @@ def test_a_gap_in_one_frames_palate_is_no_gap_in_the_next():
     assert gapped > 7
 
 
+@pytest.mark.parametrize(("band", "touches"), [(3, True), (12, False)])
+def test_a_guessed_root_does_not_touch_the_pharynx(band, touches):
+    shape = {"tongue": arc(30, stop=200), "pharynx_wall": straight((-28, 10), (-28, -20)), **ROOF}
+    root = np.arange(25) > 13
+    found = one(shape, inferred=root, bands=band * root)
+    assert found["body_constriction_mm"] == pytest.approx(0 if touches else 5, abs=0.01)
+
+
 def test_an_inferred_place_is_empty_and_a_degree_carries_its_band():
     marks = {"inferred": np.arange(25) > 8, "bands": np.arange(25) / 4}
     found = one({"tongue": arc(30)}, ROOF, **marks)
@@ -173,7 +181,7 @@ def test_real_shapes_agree_with_a_dense_search(truth):
 
 def test_the_lines_are_those_that_were_measured():
     shape = {"tongue": arc(30)}
-    tip, body = constriction_lines(shape, ROOF)
+    tip, body = constriction_lines(Tract({n: xy[None] for n, xy in (shape | ROOF).items()}))
     assert body == pytest.approx(np.array([[0, 30], [0, 35]]), abs=0.05)
     assert np.hypot(*(tip[1] - tip[0])) == pytest.approx(one(shape, ROOF)["tip_constriction_mm"])
 

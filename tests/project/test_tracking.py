@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
+import tifffile
 from distributed import LocalCluster
 
 import napari_vocaltract as vt
 from napari_vocaltract.cli import main
 from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.geometry.curves import distances_to_curve
+from napari_vocaltract.progress import unreported
 from napari_vocaltract.project.tracking import chunks
-from napari_vocaltract.project.tracking.runs import like_scans
+from napari_vocaltract.project.tracking.runs import TrackingRun, like_scans, track_together
 
 KEYS = [20, 56, 96, 132, 168]
 SETTINGS = {"mm_per_pixel": 0.45, "modality": "ultrasound", "facing": "right"}
@@ -143,3 +145,12 @@ def test_the_commands_track_and_build_a_palate(samples, tongues, tmp_path, capsy
     assert (tmp_path / "palate.csv").read_text().splitlines()[1].endswith(",1")
     assert main(["suggest", str(video), "--count", "4"]) == 0
     assert len(set(capsys.readouterr().out.split())) == 4
+
+
+def test_a_run_names_a_film_in_which_it_found_no_tongue(film, tmp_path):
+    study, scan = film
+    noise = np.random.default_rng(0).integers(0, 40, (8, *scan.shape), np.uint8)
+    tifffile.imwrite(tmp_path / "air.tif", noise)
+    study.scans.calibrate(*study.scans.add([tmp_path / "air.tif"]), **SETTINGS)
+    track_together([run := TrackingRun(study, study.scans.all())], 1, None, unreported)
+    assert run.notes() == ["The tongue is mostly unsure in air. Trace a few frames there."]

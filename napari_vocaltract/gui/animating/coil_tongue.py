@@ -70,7 +70,7 @@ class CoilTongue(QWidget):
                 "Reconstructing the tongue…", partial(workspace.remembered, self._tongues, entry)
             )
         except CancelledError:
-            notes = ["Reconstructing the tongue was cancelled."]
+            notes = ["The tongue was cancelled. Press Animate to try again."]
         except VocalTractError as error:
             notes = [f"No tongue is drawn. {error}."]
         self._notes.setText(" ".join(notes))

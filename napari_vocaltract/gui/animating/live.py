@@ -63,7 +63,7 @@ class LiveControls(QWidget):
 
     def _poll(self) -> None:
         if self._newest and not self._page.workspace.is_busy:
-            self._page.controls.run(self._take)
+            self._page.controls.carry_on(self._take)
 
     def _take(self) -> None:
         if isinstance(newest := self._newest.pop(), LiveFrame):

@@ -38,12 +38,12 @@ class Outputs(QWidget):
         self.spacing = controls.choice(
             "Where the table's points lie. By default: a fan for ultrasound, and along MRI curves.",
             lambda _: None,
-            {"By modality": None, "At fan angles": "fan", "Along the curve": "points"},
+            {"By modality": None, "On a fan": "fan", "Evenly": "points"},
         )
         self.count = controls.number("How many points", lambda _: None, (2, 500), "", 0, 1)
         self.count.display(42)
         self.angles = controls.line(
-            "What the curves span",
+            "Automatic, or as 40 140",
             "The fan's first and last degrees, as 40 140. Up is 90, and the lips are at 0.",
         )
         self.sheet_page = controls.number(
@@ -117,7 +117,8 @@ class Outputs(QWidget):
     @property
     def _options(self) -> TidyOptions:
         scan, count = self._workspace.scan, int(self.count.value())
-        if len(angles := numbers_in(self.angles.text())) not in (0, 2):
+        angles = [] if self.spacing.value == "points" else numbers_in(self.angles.text())
+        if len(angles) not in (0, 2):
             raise VocalTractError("give the fan's first and last degrees, as 40 140")
         is_fan = angles or (scan and scan.modality == "ultrasound")
         spacing = self.spacing.value or ("fan" if is_fan else "points")
@@ -183,7 +184,7 @@ def _write_tidy(study: Study, path: Path, speakers: list[int], **options: Any) -
     studies = [Study(study.store, each, study.tracing_set) for each in speakers] or [study]
     summary = export_tidy(studies, path, **options)
     shares = ", ".join(f"{label} {share}" for label, _, share, *_ in summary.table()[1:])
-    return [*summary.notes(), f"Missing: {shares}."]
+    return [f"Missing: {shares}.", *summary.notes()]
 
 
 def _write_figure(draw: Callable, study: Study, path: Path, **options: Any) -> list[str]:

@@ -82,7 +82,7 @@ class AnimateStep(Step):
 
     def advice(self) -> str:
         if self._is_cancelled:
-            return "That was cancelled. Choose it again, or something else to play."
+            return "That was cancelled. Press Animate to try again, or choose something else."
         if self.propose.isVisibleTo(self):
             return "The model has no points for the coils to drive yet. Press Propose coil points."
         if self.scene is None:

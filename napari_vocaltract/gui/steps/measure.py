@@ -1,6 +1,5 @@
 """Measure a scan or a recording, and write tables and figures for a paper."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,13 +9,14 @@ from napari_vocaltract.anatomy import STRUCTURES
 from napari_vocaltract.errors import CancelledError, VocalTractError
 from napari_vocaltract.geometry.calibration import Calibration
 from napari_vocaltract.geometry.curves import unbroken
-from napari_vocaltract.geometry.types import Mask, Shape
 from napari_vocaltract.gui.canvas import BARE, split_shape
 from napari_vocaltract.gui.layouts import capped, column, folded, row
 from napari_vocaltract.gui.measuring.agreement import AgreementControls
 from napari_vocaltract.gui.measuring.outputs import Outputs, Subject
 from napari_vocaltract.gui.steps.step import Desk, Key, Step
 from napari_vocaltract.gui.widgets import Table, note
+from napari_vocaltract.measures.tract import Tract
+from napari_vocaltract.models.alignment import PALATE
 from napari_vocaltract.progress import Progress
 from napari_vocaltract.project.modelling.scenes import scene_as_built
 from napari_vocaltract.project.modelling.tongues import reconstruct_study
@@ -47,11 +47,8 @@ class _Measured:
         at = int(np.searchsorted(self.measures.frames, frame))
         return at if frame in self.measures.frames[at : at + 1] else None
 
-    def shape(self, row: int) -> tuple[Shape, Mapping[str, Mask]]:
-        """Return a frame's structures, and which of their points are inferred."""
-        tract = self.frames.tract(np.array([row]))
-        shape = {name: xy[0] for name, xy in tract.points.items()}
-        return shape, {name: marks[0] > 0 for name, marks in tract.inferred.items()}
+    def tract(self, row: int) -> Tract:
+        return self.frames.tract(np.array([row]))
 
     def reading(self, name: str, row: int | None) -> str:
         columns = self.measures.columns
@@ -131,7 +128,7 @@ class MeasureStep(Step):
             measures = self._measured.measures
             self._notes.setText(" ".join([f"Source: {measures.source}.", *measures.notes]))
         except CancelledError:
-            self._notes.setText("Measuring was cancelled.")
+            self._notes.setText("Cancelled. Press Measure to try again.")
         except VocalTractError as error:  # The other scans can still be written.
             is_bare = isinstance(entry, ScanEntry) and not study.is_traced(entry)
             cause = f"{entry.name} is not traced" if is_bare else error
@@ -211,26 +208,23 @@ class MeasureStep(Step):
         if measured is None or row is None:
             self.canvas.clear()
         elif scan and not self.animated.isChecked():
-            self._draw(*measured.shape(row), scan.calibration(), measured.frames.lower_bound)
+            self._draw(measured.tract(row), scan.calibration(), measured.frames.lower_bound)
         else:
             self.canvas.show_picture(None, BARE.mm_per_pixel, None)
-            shape, inferred = measured.shape(row)
-            self._draw(shape, inferred, BARE, measured.frames.lower_bound)
+            self._draw(tract := measured.tract(row), BARE, measured.frames.lower_bound)
+            shape = {name: xy[0] for name, xy in tract.points.items()}
             oral = [xy for name, xy in shape.items() if name in STRUCTURES] or [*shape.values()]
             if not self._is_framed and (parts := unbroken(np.vstack(oral))):
                 self.canvas.look_at(BARE.to_pixels(np.vstack(parts)), 0.15)
                 self._is_framed = True
 
-    def _draw(
-        self, shape: Shape, inferred: Mapping[str, Mask], calibration: Calibration, dashed: bool
-    ) -> None:
-        whole = {n: xy for n, xy in shape.items() if n != "hard_palate" and np.isfinite(xy).all()}
-        palate = shape.get("hard_palate", np.zeros((0, 2)))
-        self.canvas.show_shape(*split_shape(calibration.shape_to_pixels(whole)), inferred)
-        self.canvas.show_palate(unbroken(calibration.to_pixels(palate)), dashed)
-        lines = measuring.constriction_lines(
-            whole, {"hard_palate": palate} if len(palate) else None
-        )
+    def _draw(self, tract: Tract, calibration: Calibration, dashed: bool) -> None:
+        whole = {n: xy for n, xy in tract.points.items() if n == PALATE or np.isfinite(xy).all()}
+        shape = {name: calibration.to_pixels(xy[0]) for name, xy in whole.items()}
+        self.canvas.show_palate(unbroken(shape.pop(PALATE, np.zeros((0, 2)))), dashed)
+        inferred = {name: marks[0] > 0 for name, marks in tract.inferred.items()}
+        self.canvas.show_shape(*split_shape(shape), inferred)
+        lines = measuring.constriction_lines(replace(tract, points=whole))
         self.canvas.show_gaps([calibration.to_pixels(xy) for xy in lines if np.isfinite(xy).all()])
 
 

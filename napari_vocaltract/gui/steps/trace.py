@@ -184,7 +184,10 @@ class TraceStep(Step):
         self.checklist.setCurrentRow(list(editor.structures).index(editor.current))
         self._guide.show_structure(structure.name, self.workspace.shown().facing == "right")
         own = "Your own: start and end it at the same landmarks in every picture."
-        self._where.setText(f"{structure.title}\n\n{structure.guide or own}")
+        guide = structure.guide or own
+        if (structure.name, self.workspace.shown().modality) == ("tongue", "ultrasound"):
+            guide = "Along the lower edge of the bright band, from the tip to the root."
+        self._where.setText(f"{structure.title}\n\n{guide}")
 
     def _show_field(self, shown: bool) -> None:
         self.editor.shows_field = shown

@@ -213,7 +213,7 @@ class TrackStep(Step):
         # Not in the middle of a drag, or of slow work such as an import.
         is_free = not (self.canvas.is_held or self.workspace.is_busy)
         if self.background and self.background.has_result and is_free:
-            self.controls.run(partial(self._store_result, self.background))
+            self.controls.carry_on(partial(self._store_result, self.background))
 
     def _store_result(self, background: BackgroundRun) -> None:
         try:
@@ -227,8 +227,9 @@ class TrackStep(Step):
             if background.finished:
                 self._stop()
                 self.workspace.changed.emit()
-                if failures := background.run.failures:
-                    self.desk.say(" ".join(["Not tracked:", *failures]))
+                failures = background.run.failures
+                if notes := ["Not tracked:"] * bool(failures) + failures + background.run.notes():
+                    self.desk.say(" ".join(notes))
             self._show_progress()
 
     def _show_progress(self) -> None:

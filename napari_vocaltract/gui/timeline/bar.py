@@ -251,4 +251,4 @@ class Timeline(QWidget):
 
     def _go(self, index: int) -> None:
         self.display(index)
-        self._controls.run(lambda: self._show(index))
+        self._controls.carry_on(lambda: self._show(index))

@@ -196,16 +196,15 @@ def gesture_table(measures: Measures, column: str, tokens: Sequence[Token]) -> p
     )
 
 
-def constriction_lines(shape: Shape, palate: Shape | None = None) -> list[Floats]:
-    """Return the (2, 2) gaps of tip, body, lips and velum that one frame in millimetres allows."""
-    tract = Tract({name: xy[None] for name, xy in {**shape, **(palate or {})}.items()})
+def constriction_lines(tract: Tract) -> list[Floats]:
+    """Return the (2, 2) gaps of tip, body, lips and velum that a tract of one frame allows."""
     found = openings(tract)
     if tract.has("tongue"):
         found = tongue_narrowings(Surface(tract), walls_of(tract)) | found
     ends = [np.append(gap.soft, gap.hard) for name, gap in found.items() if name]
     lines = [np.column_stack([pair.real, pair.imag]).astype(float) for pair in ends]
-    if "lip_aperture" not in found and {"UL", "LL"} <= shape.keys():
-        lines.append(np.vstack([shape["LL"], shape["UL"]]))
+    if "lip_aperture" not in found and {"UL", "LL"} <= tract.points.keys():
+        lines.append(np.vstack([tract.points["LL"][0], tract.points["UL"][0]]))
     return lines
 
 

@@ -96,7 +96,7 @@ def contact_sheet_figure(
         shown = pictures[(page - 1) * MOST_TILES : page * MOST_TILES]
         note = f"Page {page} of {pages}."
     else:
-        raise VocalTractError(f"the contact sheet has {counted(pages, 'page')}")
+        raise VocalTractError(f"sheet page {page} is not there: it has {counted(pages, 'page')}")
     tiles, tokens_of = [], cache(lambda scan: selection.tokens_in(study.tokens.of(scan)))
     for picture in reporting(shown, stage(progress, 1, 2)):
         traced = editing.traced(study.tracings(picture.site))

@@ -27,6 +27,8 @@ from napari_vocaltract.tracing.confidence import confidence_of
 from napari_vocaltract.tracing.track import Tracked
 from napari_vocaltract.wording import listed
 
+_UNSURE_MM = 2.0
+
 
 def like_scans(study: Study, scan: ScanEntry) -> list[ScanEntry]:
     """Return the scans that look like this one, itself included. In ultrasound, of its session."""
@@ -51,6 +53,7 @@ class TrackingRun:
         self._scans = {scan.source: scan for scan in scans}
         self._lender = Lender(study)
         self._errors: dict[str, FileError] = {}
+        self._doubted: dict[str, list[bool]] = defaultdict(list)
         self.done, self.edit = 0, 0
         self._plan(self._scans.keys())
 
@@ -58,6 +61,12 @@ class TrackingRun:
     def failures(self) -> list[str]:
         """A line for each file that could not be tracked, or lend its traced frames, so far."""
         return [str(error) for error in list(self._errors.values())]
+
+    def notes(self) -> list[str]:
+        """Name the scans in which most of the tongue was not found, in most of the frames."""
+        if lost := [name for name, frames in self._doubted.items() if np.mean(frames) > 0.5]:
+            return [f"The tongue is mostly unsure in {listed(lost)}. Trace a few frames there."]
+        return []
 
     def fail(self, error: FileError) -> None:
         self._errors.setdefault(str(error.path), error)
@@ -113,6 +122,9 @@ class TrackingRun:
                 study.revise(scan)
                 self.edit = study.store.current_edit
         self.done += len(wanted)
+        if "tongue" in found.points:
+            unsure = found.inferred["tongue"] | (found.error_mm["tongue"] > _UNSURE_MM)
+            self._doubted[scan.name] += (unsure.mean(axis=1) > 0.5).tolist()
 
     def _work(self) -> set[tuple[int, Source]]:
         return {
