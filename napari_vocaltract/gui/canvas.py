@@ -146,9 +146,10 @@ class Canvas:
             overlay.hide()
 
     def warm_up(self) -> None:
-        """Take the third of a second that napari needs for its first layer and its scale bar."""
+        """Take, while the window starts, the half second that napari's first layers need."""
         if not self.viewer.layers:
             self.show_picture(np.zeros((2, 2)), 1.0, None)
+            self.curves.make_layer()
             self.show_picture(None, None, None)
             self.remove_layers()
 

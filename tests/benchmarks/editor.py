@@ -8,12 +8,14 @@ from types import SimpleNamespace
 
 import napari
 import numpy as np
+from qtpy.QtTest import QTest
 
 import napari_vocaltract as vt
 from napari_vocaltract.gui.plugin import open_panel
 
 
 def report(name, action, count=200):
+    QTest.qWait(1500)  # For napari to make any layers.
     seconds = []
     for index in range(count):
         start = perf_counter()
