@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 QT_LIBRARIES := libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libdbus-1-3 \
 	libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
@@ -17,7 +17,7 @@ test: test-environment
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 benchmark: test-environment
 	@for name in $(BENCHMARKS); do \
@@ -33,7 +33,7 @@ test-environment: .venv/test.installed
 	@sh .ci/install-debian-packages xvfb xauth r-base-core r-cran-mgcv $(QT_LIBRARIES)
 
 $(BIN)/pip:
-	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh .ci/install-debian-packages python3-venv
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh .ci/install-debian-packages $(notdir $(PYTHON))-venv
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: pyproject.toml | $(BIN)/pip

@@ -196,5 +196,5 @@ _TOOTH_MM = {"upper_incisor": 23.0, "lower_incisor": 21.0}
 def incisor_outline(name: str, edge: Floats, towards_root: Floats) -> Floats:
     """Return an adult incisor in millimetres. Its middle point is the biting edge."""
     outline = np.vstack([_TOOTH_SIDE, [0, 0], _TOOTH_SIDE[::-1] * [1, -1]]) * _TOOTH_MM[name]
-    degrees = np.degrees(np.arctan2(towards_root[1], towards_root[0]))
+    degrees = np.angle(complex(*towards_root), deg=True)
     return Rigid(degrees, *edge).apply(outline)

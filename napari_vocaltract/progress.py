@@ -1,9 +1,7 @@
 """How long work reports on itself."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeVar
 
-_Item = TypeVar("_Item")
 _STEPS_A_STAGE = 100
 
 Progress = Callable[[int, int], None]
@@ -21,7 +19,7 @@ def stage(progress: Progress, index: int, count: int) -> Progress:
     )
 
 
-def reporting(items: Collection[_Item], progress: Progress) -> Iterator[_Item]:
+def reporting[Item](items: Collection[Item], progress: Progress) -> Iterator[Item]:
     """Yield the items, with a report before each."""
     for done, item in enumerate(items):
         progress(done, len(items))

@@ -56,7 +56,8 @@ class _Press:
         sample, _, place, height = _heights_over(wall, soft)
         pokes = height < _CLEARANCE_MM
         if pokes.any():
-            shares = (2 - np.abs(np.arange(len(self.soft)) - place[pokes, None])).clip(0, 1)
+            steps_away = np.arange(len(self.soft)) - place[pokes, None]
+            shares = (2 - abs(steps_away)).clip(0, 1)
             np.maximum.at(depths, sample[pokes], shares * (_CLEARANCE_MM - height[pokes, None]))
         through: Mask = depths.max(axis=1) > _CLEARANCE_MM / 2
         if through.any():

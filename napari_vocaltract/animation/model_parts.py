@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,11 @@ from napari_vocaltract.geometry.gaussian import NINE_IN_TEN
 from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.models.pca import ShapeModel
 
-T = TypeVar("T")
-
 _ON_CURVE_MM = 5.0
 _JAW = frozenset({"jaw", "chin", "lower_incisor"})
 
 
-def once_a_model(work: Callable[[ShapeModel], T]) -> Callable[[ShapeModel], T]:
+def once_a_model[T](work: Callable[[ShapeModel], T]) -> Callable[[ShapeModel], T]:
     """Keep a result for as long as its model lives. Models hold arrays, so cannot be hashed."""
     results: dict[int, T] = {}
 

@@ -40,7 +40,7 @@ class Animation:
     def times(self) -> Floats:
         return self.recording.times
 
-    def with_phones(self, phones: Sequence[Phone]) -> "Animation":
+    def with_phones(self, phones: Sequence[Phone]) -> Animation:
         return replace(self, recording=replace(self.recording, phones=phones))
 
     def notes(self) -> list[str]:

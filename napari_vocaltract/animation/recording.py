@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from napari_vocaltract.errors import VocalTractError
 from napari_vocaltract.geometry.rigid import Rigid
 from napari_vocaltract.geometry.times import nearest_index
 from napari_vocaltract.geometry.types import Floats
-
-T = TypeVar("T")
 
 Role = Literal["tongue", "lip", "jaw", "velum", "reference", "off-midline", "unknown"]
 _USUAL_ROLES: dict[str, Role] = {"UL": "lip", "LL": "lip", "LI": "jaw", "V": "velum"}
@@ -61,14 +59,14 @@ class Recording:
             raise VocalTractError("a coil's z and quality need one value for every time")
 
     @classmethod
-    def pooled(cls, recordings: Sequence["Recording"]) -> "Recording":
+    def pooled(cls, recordings: Sequence[Recording]) -> Recording:
         """Return the samples of several recordings one after another, numbered, not timed.
 
         Phones are numbered likewise. A session has one palate, so the first is kept.
         """
         lengths = [len(recording.times) for recording in recordings]
         firsts = np.cumsum([0, *lengths[:-1]]).tolist()
-        phones = map(_numbered_phones, recordings, firsts)
+        phones = map(_numbered_phones, recordings, firsts, strict=True)
         return cls(
             np.arange(float(sum(lengths))),
             _joined([recording.coils for recording in recordings], lengths, 2),
@@ -80,13 +78,13 @@ class Recording:
             palate=next((each.palate for each in recordings if each.palate is not None), None),
         )
 
-    def named_for(self, points: Collection[str]) -> "Recording":
+    def named_for(self, points: Collection[str]) -> Recording:
         """Give a coil its file's name back where that, and not ours, is among these points."""
         names = {coil: standard_name(self.sensors.get(coil, coil)) for coil in self.coils}
         names = {c: n if n in points and c not in points else c for c, n in names.items()}
         roles = {coil: self.role(coil) for coil, name in names.items() if name != coil}
 
-        def renamed(by_coil: Mapping[str, T]) -> dict[str, T]:
+        def renamed[T](by_coil: Mapping[str, T]) -> dict[str, T]:
             return {names.get(coil, coil): value for coil, value in by_coil.items()}
 
         return replace(
@@ -111,11 +109,11 @@ class Recording:
         usual = np.quantile(steps, 0.5, method="lower")
         return float(1 / steps[np.abs(steps - usual) <= usual / 2].mean())
 
-    def moved(self, movement: Rigid) -> "Recording":
+    def moved(self, movement: Rigid) -> Recording:
         palate = None if self.palate is None else movement.apply(self.palate)
         return replace(self, coils=movement.move(self.coils), palate=palate)
 
-    def thinned(self, most: int) -> "Recording":
+    def thinned(self, most: int) -> Recording:
         """Return at most this many samples, evenly spread, with the same phones and palate."""
         every = slice(None, None, max(-(-len(self.times) // most), 1))
         coils, lateral, quality = (

@@ -30,7 +30,7 @@ from napari_vocaltract.errors import VocalTractError
 _TAKES_NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 app = typer.Typer(
-    help="Trace the vocal tract, model it and animate it with EMA.\n\n"
+    description="Trace the vocal tract, model it and animate it with EMA.\n\n"
     "With no command, `vocaltract [PATH]...` opens napari on a project, scans or recordings.",
     add_completion=False,
     rich_markup_mode=None,
@@ -56,17 +56,19 @@ app.command()(statistics.agree)
 app.command()(measuring.measure)
 app.command()(measuring.gestures)
 
-fit = typer.Typer(help="Fit a shape model to contours.")
+fit = typer.Typer(description="Fit a shape model to contours.")
 fit.command()(tract_models.pca)
 fit.command()(tongue_models.rbf)
 app.add_typer(fit, name="fit")
 
-evaluate = typer.Typer(help="Redraw the papers' figures on your own data.")
+evaluate = typer.Typer(description="Redraw the papers' figures on your own data.")
 evaluate.command("tongue")(tongue_models.evaluate)
 evaluate.command("tract")(animating.evaluate)
 app.add_typer(evaluate, name="evaluate")
 
-study = typer.Typer(help="Work on a project file, as the panel does. Each change can be undone.")
+study = typer.Typer(
+    description="Work on a project file, as the panel does. Each change can be undone."
+)
 study.command()(intake.add)
 study.command("set")(intake.set_scan)
 study.command(context_settings=_TAKES_NEGATIVE_NUMBERS)(intake.offset)

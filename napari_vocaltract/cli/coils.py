@@ -19,25 +19,27 @@ _NAMES_HELP = (
 
 def _from_options(
     rate: Annotated[
-        float | None, Option(help="Samples a second, if the file has no times.")
+        float | None, Option(description="Samples a second, if the file has no times.")
     ] = None,
-    coils: Annotated[str | None, Option(metavar="NAMES", help=_NAMES_HELP)] = None,
-    front: Annotated[Axis | None, Option(help="The file's axis towards the lips.")] = None,
-    up: Annotated[Axis | None, Option(help="The file's axis that points up.")] = None,
-    mm_per_unit: Annotated[float | None, Option(help="The file's unit: 10 for cm.")] = None,
+    coils: Annotated[str | None, Option(metavar="NAMES", description=_NAMES_HELP)] = None,
+    front: Annotated[Axis | None, Option(description="The file's axis towards the lips.")] = None,
+    up: Annotated[Axis | None, Option(description="The file's axis that points up.")] = None,
+    mm_per_unit: Annotated[float | None, Option(description="The file's unit: 10 for cm.")] = None,
     correct_head: Annotated[
-        bool, Option("--correct-head", help="Remove head movement by the reference coils.")
+        bool, Option("--correct-head", description="Remove head movement by the reference coils.")
     ] = False,
     references: Annotated[
-        str | None, Option(metavar="SENSORS", help="The reference coils, as the file names them.")
+        str | None,
+        Option(metavar="SENSORS", description="The reference coils, as the file names them."),
     ] = None,
     bite_plane: Annotated[
-        Path | None, Option(metavar="FILE", help="Rotate to this bite-plate recording's plane.")
+        Path | None,
+        Option(metavar="FILE", description="Rotate to this bite-plate recording's plane."),
     ] = None,
     plate: Annotated[
-        str | None, Option(metavar="SENSORS", help="The bite plate's sensors.")
+        str | None, Option(metavar="SENSORS", description="The bite plate's sensors.")
     ] = None,
-) -> "CoilOptions":
+) -> CoilOptions:
     from napari_vocaltract.io.coil_options import CoilOptions
 
     if plate and not bite_plane:

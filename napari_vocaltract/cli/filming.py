@@ -16,21 +16,27 @@ from napari_vocaltract.cli.options import option_group
 class FilmOptions:
     style: Annotated[
         Style | None,
-        Option(help="By default, outlines if there is a scan to put them on."),
+        Option(description="By default, outlines if there is a scan to put them on."),
     ] = None
-    show_coils: Annotated[bool, Option("--show-coils/--hide-coils", help="With trails.")] = True
-    uncertainty: Annotated[bool, Option("--uncertainty", help="Draw the 90% band.")] = False
+    show_coils: Annotated[bool, Option("--show-coils/--hide-coils", description="With trails.")] = (
+        True
+    )
+    uncertainty: Annotated[bool, Option("--uncertainty", description="Draw the 90% band.")] = False
     target: Annotated[
-        float | None, Option(metavar="SECONDS", help="Hold the shape at this time as a target.")
+        float | None,
+        Option(metavar="SECONDS", description="Hold the shape at this time as a target."),
     ] = None
-    facing: Annotated[Facing | None, Option(help="By default, as the scan faces.")] = None
-    speed: Annotated[float, Option(min=0.05, max=4, help="0.25 is four times slower.")] = 1.0
+    facing: Annotated[Facing | None, Option(description="By default, as the scan faces.")] = None
+    speed: Annotated[float, Option(ge=0.05, le=4, description="0.25 is four times slower.")] = 1.0
     start: Annotated[
-        float | None, Option("--start", metavar="SECONDS", help="Of a film, or a still's time.")
+        float | None,
+        Option("--start", metavar="SECONDS", description="Of a film, or a still's time."),
     ] = None
-    stop: Annotated[float | None, Option("--stop", metavar="SECONDS", help="Of a film.")] = None
+    stop: Annotated[float | None, Option("--stop", metavar="SECONDS", description="Of a film.")] = (
+        None
+    )
 
-    def for_animation(self, animation: Callable[[], "vt.Animation"]) -> "vt.Filming":
+    def for_animation(self, animation: Callable[[], vt.Animation]) -> vt.Filming:
         """Return the choices. `animation` is called only if a target is to be taken from it."""
         target = None
         if self.target is not None:

@@ -38,14 +38,14 @@ def check_outputs(
 @contextmanager
 def opened_study(
     path: Path, speaker: Speaker, tracing_set: TracingSet = None
-) -> "Iterator[vt.Study]":
+) -> Iterator[vt.Study]:
     with vt.Project(path) as project, blaming(path):
         if project.store.read_only:
             tell([f"{path} is read-only, so nothing is stored in it."])
         yield project.study(speaker, tracing_set)
 
 
-def contours_in(path: Path, recording: str | None = None) -> "vt.Contours":
+def contours_in(path: Path, recording: str | None = None) -> vt.Contours:
     """Read a contour file, or a project's tracings."""
     from napari_vocaltract.io.files import SQLITE_MAGIC, starts_with
 
@@ -56,8 +56,8 @@ def contours_in(path: Path, recording: str | None = None) -> "vt.Contours":
 
 
 def in_pixels_of(
-    scan: "vt.Scan", path: Path, scale: Scale, facing: Facing, modality: Modality
-) -> "vt.Contours":
+    scan: vt.Scan, path: Path, scale: Scale, facing: Facing, modality: Modality
+) -> vt.Contours:
     """Read contours that were drawn on this scan, and so need no correction."""
     with blaming(path):
         contours = vt.read_contours(path)
@@ -67,13 +67,13 @@ def in_pixels_of(
 
 
 def landed(
-    contours: "vt.Contours",
-    scan: "vt.Scan",
+    contours: vt.Contours,
+    scan: vt.Scan,
     scale: Scale,
     facing: Facing,
     modality: Modality,
     correction: Correction,
-) -> "vt.Contours":
+) -> vt.Contours:
     """Return contours in a scan's pixels and frames, having said what was guessed."""
     from napari_vocaltract.project.decisions import Arrival, Decisions
 
@@ -83,7 +83,7 @@ def landed(
     return on_scan
 
 
-def with_millimetres(contours: "vt.Contours", scale: Scale, facing: Facing) -> "vt.Contours":
+def with_millimetres(contours: vt.Contours, scale: Scale, facing: Facing) -> vt.Contours:
     """Add millimetres to contours in pixels alone, if the user has given the means."""
     if contours.millimetres or (scale is None and facing is None):
         return contours
@@ -92,11 +92,11 @@ def with_millimetres(contours: "vt.Contours", scale: Scale, facing: Facing) -> "
     return contours.calibrated(vt.Calibration(scale, facing))
 
 
-def at_offset(scan: "vt.Scan", offset: Offset) -> "vt.Scan":
+def at_offset(scan: vt.Scan, offset: Offset) -> vt.Scan:
     return scan if offset is None else vt.cut_slice(scan, vt.Slice(offset))
 
 
-def tongue_model_in(path: Path | None) -> "vt.TongueModel":
+def tongue_model_in(path: Path | None) -> vt.TongueModel:
     from napari_vocaltract.io.model_file import load_model_of
 
     return load_model_of(path, vt.TongueModel) if path else vt.reference_model()

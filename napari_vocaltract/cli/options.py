@@ -1,7 +1,8 @@
 """The arguments and options that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from functools import wraps
 from math import isfinite
 from pathlib import Path
@@ -31,57 +32,70 @@ Command = Callable[..., None]
 ContourFile = Annotated[Path, Argument(metavar="CONTOURS")]
 ScanFile = Annotated[Path, Argument(metavar="SCAN")]
 ProjectFile = Annotated[Path, Argument(metavar="PROJECT")]
-ScanName = Annotated[str, Argument(metavar="SCAN", help="The scan's name, as `info` lists it.")]
-Speaker = Annotated[str | None, Option(help="Needed when the project has several.")]
-TracingSet = Annotated[str | None, Option("--set", help="The tracing set. By default, the first.")]
-Frame = Annotated[int, Option(help="The frame of the scan.")]
-RecordingName = Annotated[str | None, Option(help="Its name. By default, the first.")]
-Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+ScanName = Annotated[
+    str, Argument(metavar="SCAN", description="The scan's name, as `info` lists it.")
+]
+Speaker = Annotated[str | None, Option(description="Needed when the project has several.")]
+TracingSet = Annotated[
+    str | None, Option("--set", description="The tracing set. By default, the first.")
+]
+Frame = Annotated[int, Option(description="The frame of the scan.")]
+RecordingName = Annotated[str | None, Option(description="Its name. By default, the first.")]
+Output = Annotated[Path, Option("--output", "-o", description="The file to write.")]
 Scale = Annotated[
     float | None,
-    Option(help="The size of a pixel, where the file does not say.", callback=_checked_scale),
+    Option(
+        description="The size of a pixel, where the file does not say.", callback=_checked_scale
+    ),
 ]
 Facing = Annotated[
-    choices.Facing | None, Option(help="The side of the picture that the lips are on.")
+    choices.Facing | None, Option(description="The side of the picture that the lips are on.")
 ]
-Modality = Annotated[choices.Modality | None, Option(help="What made the pictures.")]
+Modality = Annotated[choices.Modality | None, Option(description="What made the pictures.")]
 ContourFormat = Annotated[
     choices.ContourFormat | None,
-    Option("--format", help="For contours. By default .con, .tsv and .zip choose, and else table."),
+    Option(
+        "--format",
+        description="For contours. By default .con, .tsv and .zip choose, and else table.",
+    ),
 ]
 SourceRecording = Annotated[
     str | None,
-    Option("--from-recording", help="Which one, by name or number, if a contour file has several."),
+    Option(
+        "--from-recording",
+        description="Which one, by name or number, if a contour file has several.",
+    ),
 ]
 Correction = Annotated[
     tuple[float, float, float] | None,
     Option(
         metavar="SCALE X Y",
-        help="Scale contours, negatively to mirror them, and shift them in pixels. By default this "
-        "is found from the pictures; 1 0 0 takes them as they are.",
+        description="Scale contours, negatively to mirror them, and shift them in pixels. By "
+        "default this is found from the pictures; 1 0 0 takes them as they are.",
     ),
 ]
 Offset = Annotated[
     float | None,
-    Option("--slice", help="A volume's slice, in mm to the speaker's right of the midline."),
+    Option("--slice", description="A volume's slice, in mm to the speaker's right of the midline."),
 ]
 ProbeOrigin = Annotated[
     tuple[float, float] | None,
-    Option(metavar="X Y", help="The fan's apex, in pixels.", callback=_checked_place),
+    Option(metavar="X Y", description="The fan's apex, in pixels.", callback=_checked_place),
 ]
-SHIFT = Option(metavar="X Y", help="Move what is placed forward and up, in mm.")
-ROTATE = Option(help="Turn what is placed, in degrees that raise the lips.")
+SHIFT = Option(metavar="X Y", description="Move what is placed forward and up, in mm.")
+ROTATE = Option(description="Turn what is placed, in degrees that raise the lips.")
 DYNAMICS_HELP = "reverting is learnt from the recording, and smoothed. identity is the paper's."
 Distances = Annotated[
-    str | None, Option(metavar="MM", help="The tongue coils' distances from the tip, as 10,30,50.")
+    str | None,
+    Option(metavar="MM", description="The tongue coils' distances from the tip, as 10,30,50."),
 ]
 PalateFile = Annotated[
     Path | None,
-    Option("--palate", help="A palate trace, or a recording of a coil swept along it."),
+    Option("--palate", description="A palate trace, or a recording of a coil swept along it."),
 ]
 
 
-def as_correction(given: Correction) -> "vt.Correction | None":
+def as_correction(given: Correction) -> vt.Correction | None:
     return vt.Correction(abs(given[0]), given[1], given[2], given[0] < 0) if given else None
 
 
@@ -89,12 +103,17 @@ def as_distances(text: Distances) -> list[float] | None:
     return numbers_in(text or "") or None
 
 
+def _parameters_of(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    """A group's own type is imported only for checking, so that `--help` loads no library."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
+
+
 def option_group(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
     """Make a decorator that shows Typer the options of `gather` in place of one parameter."""
-    shared = inspect.signature(gather).parameters
+    shared = _parameters_of(gather)
 
     def decorate(command: Command) -> Command:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        own = [p for p in _parameters_of(command).values() if p.name != name]
 
         @wraps(command)
         def run(**values: Any) -> None:

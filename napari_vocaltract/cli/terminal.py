@@ -24,7 +24,9 @@ def exit_naming(failures: Sequence[str]) -> None:
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, cells)) + 2 for cells in zip(*rows, strict=True)]
     for name, *figures in rows:
-        typer.echo(name.ljust(widths[0]) + "".join(map(str.rjust, figures, widths[1:])))
+        typer.echo(
+            name.ljust(widths[0]) + "".join(map(str.rjust, figures, widths[1:], strict=True))
+        )
 
 
 @contextmanager

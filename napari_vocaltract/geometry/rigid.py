@@ -17,13 +17,13 @@ class Rigid:
     y: float = 0.0
 
     @classmethod
-    def about(cls, centre: Floats, degrees: float, shift: Floats) -> "Rigid":
+    def about(cls, centre: Floats, degrees: float, shift: Floats) -> Rigid:
         """Return the movement that turns about `centre` and then shifts."""
         x, y = centre + shift - cls(degrees).apply(centre)
         return cls(float(degrees), float(x), float(y))
 
     @classmethod
-    def fit(cls, source: Floats, target: Floats) -> "Rigid":
+    def fit(cls, source: Floats, target: Floats) -> Rigid:
         """Return the movement that brings `source` nearest to `target` in least squares."""
         start, end = source.mean(axis=0), target.mean(axis=0)
         turn = best_rotation((source - start).T @ (target - end))
@@ -46,12 +46,12 @@ class Rigid:
         """Move every structure of a shape."""
         return {name: self.apply(points) for name, points in shape.items()}
 
-    def then(self, other: "Rigid") -> "Rigid":
+    def then(self, other: Rigid) -> Rigid:
         """Return this movement followed by `other`."""
         x, y = other.apply(np.array([self.x, self.y]))
         return Rigid((self.degrees + other.degrees + 180) % 360 - 180, float(x), float(y))
 
-    def inverse(self) -> "Rigid":
+    def inverse(self) -> Rigid:
         """Return the movement that undoes this one."""
         return Rigid(0, -self.x, -self.y).then(Rigid(-self.degrees))
 

@@ -32,7 +32,7 @@ class Splines:
         kept = np.append(True, (_chords(points) > SAME_POINT) | (np.diff(owner) > 0))
         points, inside = points.compress(kept, axis=1), np.diff(owner[kept]) == 0
         steps = np.where(inside, _chords(points), 1.0)
-        self._knots = np.append(0, steps.cumsum())
+        self._knots = np.append([0], steps.cumsum())
         self._last = np.flatnonzero(~inside)
         self._first = np.append(0, self._last[:-1] + 1)
 

@@ -20,7 +20,7 @@ from napari_vocaltract.project.modelling.palate import stored_palate
 from napari_vocaltract.project.tracing import State, Tracing
 from napari_vocaltract.tracing.snap import force_field
 
-Gesture = Generator[None, None, None]
+Gesture = Generator[None]
 """napari resumes one at each move of the mouse, and once more on release."""
 Reshape = Callable[[Floats], Mapping[str, Tracing]]
 

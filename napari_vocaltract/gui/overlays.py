@@ -26,7 +26,7 @@ class Stage:
         self.waiting: dict[Overlay, Callable[[], None]] = {}
         """The latest drawing of each overlay that has no layer yet."""
 
-    def draw_when_made(self, overlay: "Overlay", draw: Callable[[], None]) -> None:
+    def draw_when_made(self, overlay: Overlay, draw: Callable[[], None]) -> None:
         """Layers are made one at a time, so that the window can answer in between."""
         was_idle, self.waiting[overlay] = not self.waiting, draw
         if was_idle:
@@ -43,7 +43,7 @@ class Stage:
 
 def _once_made(draw: Callable[..., None]) -> Callable[..., None]:
     @wraps(draw)
-    def now_or_soon(overlay: "Overlay", *drawing: Any) -> None:
+    def now_or_soon(overlay: Overlay, *drawing: Any) -> None:
         if overlay.exists:
             draw(overlay, *drawing)
         else:

@@ -15,14 +15,14 @@ _LEAST_WINDOW = (1366, 820)
 _NO_LAYERS: LayerData = [(None,)]
 
 
-def open_panel(viewer: napari.Viewer) -> "Panel":
+def open_panel(viewer: napari.Viewer) -> Panel:
     """Return the viewer's panel, docking it first if it is not there yet."""
     dock, panel = viewer.window.add_plugin_dock_widget("napari-vocaltract", "Study")
     dock.show()
     return getattr(panel, "__wrapped__", panel)
 
 
-def run(opening: "Opening", then: "Callable[[Panel], None]") -> None:
+def run(opening: Opening, then: Callable[[Panel], None]) -> None:
     """Open a window with the panel, and return when it is closed."""
     from qtpy.QtCore import QSize
     from qtpy.QtWidgets import QApplication

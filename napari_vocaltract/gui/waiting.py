@@ -7,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
-from typing import TypeVar
 
 from qtpy.QtCore import QObject, QPoint, QRect, Qt, QTimer
 from qtpy.QtWidgets import QApplication, QDialog, QProgressBar, QPushButton, QWidget
@@ -16,8 +15,6 @@ from napari_vocaltract.errors import CancelledError
 from napari_vocaltract.gui.layouts import column, row
 from napari_vocaltract.gui.widgets import note, unfocused
 from napari_vocaltract.progress import Progress
-
-Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 0.05
 _TURN_SECONDS = 0.015
@@ -64,7 +61,7 @@ class Waiter(QObject):
         self._ending = QTimer(self, singleShot=True, interval=0)
         self._ending.timeout.connect(self._end)
 
-    def wait(self, title: str, work: Callable[[Progress], Result]) -> Result:
+    def wait[Result](self, title: str, work: Callable[[Progress], Result]) -> Result:
         """Return what the work does. Once it is cancelled, its next report raises."""
         self._ending.stop()
         self._share, self.dialog.is_cancelled = None, False
@@ -79,7 +76,7 @@ class Waiter(QObject):
                 self._ending.start()
         return future.result()
 
-    def on_window(self, question: Callable[[], Result]) -> Result:
+    def on_window[Result](self, question: Callable[[], Result]) -> Result:
         """For the work to call: have the window's thread ask the user something."""
         self._report(0, 0)
         answer: Future[Result] = Future()

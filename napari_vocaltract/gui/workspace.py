@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from psygnal import Signal
 
@@ -25,7 +25,6 @@ from napari_vocaltract.project.store import is_project
 from napari_vocaltract.project.study import Entry, Study
 from napari_vocaltract.project.tracking.review import Quality, Reel
 
-Result = TypeVar("Result")
 Wait = Callable[[str, Callable[[Progress], Any]], Any]
 
 
@@ -82,7 +81,7 @@ class Workspace:
         """Return the chosen coil recording, if one is chosen."""
         return next((e for e in self.study.recordings.all() if e.id == self.driver), None)
 
-    def wait(self, title: str, work: Callable[..., Result]) -> Result:
+    def wait[Result](self, title: str, work: Callable[..., Result]) -> Result:
         """Return `work(progress=...)`, which may be slow and must not touch a widget.
 
         What it changes in the project is announced once it has ended.
@@ -108,7 +107,9 @@ class Workspace:
             if edited:
                 self._reload(edited[0] if len(edited) == 1 else None)
 
-    def remembered(self, find: Callable[..., Result], *inputs: Any, progress: Progress) -> Result:
+    def remembered[Result](
+        self, find: Callable[..., Result], *inputs: Any, progress: Progress
+    ) -> Result:
         """Return `find` of the study and the inputs, as last time if none of those has changed."""
         if find not in self._remembered or self._remembered[find][0] != inputs:
             self._remembered.pop(find, None)  # It may be large.

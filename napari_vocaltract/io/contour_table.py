@@ -78,7 +78,7 @@ class Contours:
         """Say whether a curve came from tracking, as an expected error above zero shows."""
         return bool((self.errors.get(frame, {}).get(name, np.zeros(1)) > 0).any())
 
-    def renumbered(self, frames: Mapping[int, int]) -> "Contours":
+    def renumbered(self, frames: Mapping[int, int]) -> Contours:
         """Return only the given frames, each under its new number."""
         changes: dict[str, Any] = {
             name: {new: known[old] for old, new in frames.items() if old in known}
@@ -103,7 +103,7 @@ class Contours:
         facing: Facing = "right" if px[:, 0] @ mm[:, 0] > 0 else "left"
         return Calibration(round(float(np.linalg.norm(mm) / size), 6), facing)
 
-    def calibrated(self, calibration: Calibration) -> "Contours":
+    def calibrated(self, calibration: Calibration) -> Contours:
         """Return the same contours with millimetres worked out from the pixels."""
         millimetres = {frame: calibration.shape_to_mm(s) for frame, s in self.pixels.items()}
         return replace(self, millimetres=millimetres)
@@ -145,7 +145,8 @@ def parse_contour_table(table: TextTable) -> Contours:
         return shapes
 
     blanks = curves_of(rows, blank.astype(float)) if blank.any() else {}
-    rows = rows[~blank[rows]]
+    is_blank = blank[rows]
+    rows = rows[~is_blank]
     starts_curve, by_frame = starts_of(rows), partial(curves_of, rows)
     repeated = np.zeros(len(frames), bool)
     repeated[rows] = ~starts_curve & (np.diff(points[rows], prepend=0) == 0)
@@ -183,8 +184,9 @@ def _coordinates(table: TextTable) -> dict[str, Floats]:
         x, y = f"x_{unit}", f"y_{unit}"
         if x in table and y in table:
             pairs[unit] = np.column_stack([table.numbers(x), table.numbers(y)])
-            for column, mine, other in ((x, *pairs[unit].T), (y, *pairs[unit].T[::-1])):
-                table.refuse(np.isnan(mine) & ~np.isnan(other), column, "is missing from its pair")
+            no_x, no_y = np.isnan(pairs[unit]).T
+            for column, lacking in ((x, no_x & ~no_y), (y, no_y & ~no_x)):
+                table.refuse(lacking, column, "is missing from its pair")
     if not pairs:
         raise FileError(table.path, "has neither x_px and y_px nor x_mm and y_mm columns")
     filled = {unit: ~np.isnan(pair[:, 0]) for unit, pair in pairs.items()}
@@ -213,7 +215,7 @@ def write_contour_table(path: PathLike, contours: Contours) -> None:
     keys = [(frame, name) for frame in sorted(shapes) for name in shapes[frame]]
     counts = np.array([len(shapes[frame][name]) for frame, name in keys])
     curve = np.repeat(np.arange(len(keys)), counts)
-    columns = {
+    columns: dict[str, Any] = {
         "frame": np.array([frame for frame, _ in keys])[curve],
         "structure": pl.Series([name for _, name in keys]).gather(curve),
         "point": np.arange(len(curve)) - (np.cumsum(counts) - counts)[curve],

@@ -27,7 +27,7 @@ class Head:
     data: bytes
 
     @classmethod
-    def of(cls, path: PathLike) -> "Head":
+    def of(cls, path: PathLike) -> Head:
         return cls(Path(path), head_of(checked_file(path), _HEAD_BYTES))
 
     @cached_property

@@ -136,9 +136,8 @@ def _read_table(path: Path) -> Iterator[Token]:
 
     table = read_table(path, set(_COLUMNS).issubset, "a table of labels")
     starts, stops = (table.required_numbers(column).tolist() for column in ("start", "stop"))
-    return map(
-        Token, table.texts("tier").replace("", "labels"), starts, stops, table.texts("label")
-    )
+    tiers = table.texts("tier").replace("", "labels")
+    return map(Token, tiers, starts, stops, table.texts("label"), strict=True)
 
 
 def _read_esps(path: Path) -> Iterator[Token]:

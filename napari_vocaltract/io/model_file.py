@@ -11,7 +11,7 @@ from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -28,8 +28,6 @@ _VERSION_KEY = "vocaltract_model_version"
 _KINDS: dict[type, str] = {ShapeModel: "pca", TongueModel: "rbf"}
 _PURPOSES: dict[type, str] = {ShapeModel: "whole-tract model", TongueModel: "tongue model"}
 _LARGEST = 1e12
-
-Model = TypeVar("Model", ShapeModel, TongueModel)
 
 
 def model_to_bytes(model: ShapeModel | TongueModel) -> bytes:
@@ -58,7 +56,9 @@ def model_from_bytes(data: bytes) -> ShapeModel | TongueModel:
         raise VocalTractError("is not a model file, or is damaged") from error
 
 
-def of_kind(model: ShapeModel | TongueModel, kind: type[Model]) -> Model:
+def of_kind[Model: (ShapeModel, TongueModel)](
+    model: ShapeModel | TongueModel, kind: type[Model]
+) -> Model:
     """Return a model if it is of the kind that the work needs."""
     if not isinstance(model, kind):
         raise VocalTractError(
@@ -88,7 +88,7 @@ def load_model(path: PathLike) -> ShapeModel | TongueModel:
         return model_from_bytes(Path(path).read_bytes())
 
 
-def load_model_of(path: PathLike, kind: type[Model]) -> Model:
+def load_model_of[Model: (ShapeModel, TongueModel)](path: PathLike, kind: type[Model]) -> Model:
     with blaming(path):
         return of_kind(load_model(path), kind)
 

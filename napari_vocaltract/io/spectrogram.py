@@ -40,7 +40,7 @@ def view_sound(audio: Audio, start: float, stop: float, columns: int) -> SoundVi
         places = np.rint(edges * audio.rate).astype(int) - first
         darkness = _darkness(low, (places[:-1] + places[1:]) // 2, audio.rate)
     low, high = np.minimum.reduceat(low, places)[:-1], np.maximum.reduceat(high, places)[:-1]
-    peak = max(-low.min(), high.max(), 1e-6)
+    peak = max(-float(low.min()), float(high.max()), 1e-6)
     return SoundView(start, stop, low / peak, high / peak, darkness)
 
 

@@ -54,7 +54,7 @@ class Measures:
             raise VocalTractError(f"has no measure {name}, only {listed(self.columns)}")
         return self.columns[name]
 
-    def taken(self, rows: NDArray[np.intp]) -> "Measures":
+    def taken(self, rows: NDArray[np.intp]) -> Measures:
         columns = {name: values[rows] for name, values in self.columns.items()}
         return replace(self, frames=self.frames[rows], times=self.times[rows], columns=columns)
 

@@ -34,19 +34,19 @@ class Tract:
     """(frames or 1, points): the uncertainty in millimetres."""
     inferred: Mapping[str, Floats] = field(default_factory=dict)
     """(frames or 1, points): 1 where the point was not seen."""
-    _curves: dict[str, "Curve"] = field(default_factory=dict, init=False, repr=False)
+    _curves: dict[str, Curve] = field(default_factory=dict, init=False, repr=False)
 
     def has(self, *names: str) -> bool:
         """Say whether all these are there as curves."""
         return all(name in self.points and self.points[name].shape[1] > 1 for name in names)
 
-    def curve(self, name: str) -> "Curve":
+    def curve(self, name: str) -> Curve:
         """Return a structure, running its usual way."""
         if name not in self._curves:
             self._curves[name] = self._forwards(name)
         return self._curves[name]
 
-    def _forwards(self, name: str) -> "Curve":
+    def _forwards(self, name: str) -> Curve:
         points = self.points[name]
         marks = [
             known.get(name, np.zeros(points.shape[:2])) for known in (self.doubt, self.inferred)
@@ -72,7 +72,7 @@ class Curve:
     def length(self) -> Floats:
         return self.knots[:, -1]
 
-    def stretches(self) -> list["Curve"]:
+    def stretches(self) -> list[Curve]:
         """Return the parts between gaps, which are NaN."""
         known = np.asarray(np.isfinite(self.points).all(axis=(0, 2)))
         if known.all():

@@ -33,7 +33,7 @@ class Movements(Mapping[int, Rigid]):
         self.rows = rows
 
     @classmethod
-    def of(cls, movements: Mapping[int, Rigid]) -> "Movements":
+    def of(cls, movements: Mapping[int, Rigid]) -> Movements:
         if isinstance(movements, cls):
             return movements
         return cls(

@@ -25,7 +25,9 @@ def roof_of(model: ShapeModel) -> Floats | None:
     palate = palate if palate[0, 0] > palate[-1, 0] else palate[::-1]
     velum = shape.get("velum", np.zeros((0, 2)))[1:]
     velum = velum[: len(velum) // 4]
-    return np.vstack([palate, velum[velum[:, 0] < palate[-1, 0]]])
+    is_behind = velum[:, 0] < palate[-1, 0]
+    behind = velum[is_behind]
+    return np.vstack([palate, behind])
 
 
 def loosened(model: ShapeModel) -> ShapeModel:

@@ -54,7 +54,7 @@ class _Anchor:
     def learn(self, poses: Floats, doubts: Floats, usual_variance: float) -> None:
         """Update the template, the variance and each frame's trust: the M step of EM."""
         self.template = np.average(_moved(self.traced, poses), axis=0, weights=self.trust)
-        gaps, freedom = self.gaps(poses), max(self.present.sum() - 1, 1)
+        gaps, freedom = self.gaps(poses), max(int(self.present.sum()) - 1, 1)
         doubted = np.einsum(
             "fij,ij->f", doubts, self.motions.T @ self.unit_precision @ self.motions
         )

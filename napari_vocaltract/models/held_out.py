@@ -43,7 +43,7 @@ def hold_out(
         basis = np.linalg.qr(modes.T)[0]
         unseen = rows[folds == fold] - fitted.mean(axis=0)
         scores = unseen @ basis
-        squares.append(np.square(unseen).sum() - np.append(0, np.square(scores).sum(0).cumsum()))
+        squares.append(np.square(unseen).sum() - np.append([0], np.square(scores).sum(0).cumsum()))
         count = rows.shape[1] // 2
         gaps[folds == fold] = unseen - scores[:, :count] @ basis[:, :count].T
     totals = np.sum([each[: min(map(len, squares))] for each in squares], axis=0)

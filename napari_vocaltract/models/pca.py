@@ -72,7 +72,7 @@ class ShapeModel:
             and len(self.labels) == (0 if self.postures is None else len(self.postures))
             and all(np.isfinite(array).all() for array in arrays)
             and np.abs(self.components).max() < _GREATEST_LOADING
-            and min(self.variances.min(), self.total_variance) > 0
+            and min(float(self.variances.min()), self.total_variance) > 0
         ):
             raise ValueError("the model's arrays do not fit together")
 

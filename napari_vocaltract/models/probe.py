@@ -45,11 +45,12 @@ def match_palates(palate: Floats, reference: Floats) -> Match:
     if not fits:
         raise VocalTractError(f"the palates overlap by less than {LEAST_OVERLAP_MM:g} mm")
     _, pose, gaps, precision = min(fits, key=lambda fit: fit[0])
+    shift_variance: float = np.linalg.inv(precision)[1:, 1:].trace()
     return Match(
         Rigid.about(centre, pose[0], pose[1:]),
         _rms(gaps),
         len(gaps) * _SPACING_MM,
-        float(np.sqrt(np.trace(np.linalg.inv(precision)[1:, 1:]))),
+        float(np.sqrt(shift_variance)),
     )
 
 

@@ -108,7 +108,9 @@ def new_database(path: PathLike) -> Iterator[sqlite3.Connection]:
 
 
 def _connect(path: PathLike) -> sqlite3.Connection:
-    return sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:

@@ -31,7 +31,7 @@ class Arrival:
         facing: Facing | None,
         modality: Modality | None,
         probe_origin: tuple[float, float] | None = None,
-    ) -> "Arrival":
+    ) -> Arrival:
         """What is given overrides what the scan says."""
         if probe_origin is None and (modality or scan.modality) == "ultrasound":
             probe_origin = find_probe_origin(scan)

@@ -1,7 +1,7 @@
 """The tracings of some pictures, read in batches and filed by frame."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import batched, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -29,10 +29,9 @@ def gather_contours(
     parts = ["pixels", "confidence", "errors", "inferred", *["millimetres"] * has_scale]
     found: dict[str, Any] = {part: {p.number: {} for p in pictures} for part in parts}
     blocks = [
-        (scan, number_of, frames[start : start + _FRAMES_A_READ])
+        (scan, number_of, frames)
         for scan, number_of in numbers
-        for frames in [list(number_of)]
-        for start in range(0, len(frames), _FRAMES_A_READ)
+        for frames in batched(number_of, _FRAMES_A_READ, strict=False)
     ]
     for scan, number_of, frames in reporting(blocks, progress):
         for batch in read_batches(store, tracing_set, scan, frames, structures):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from napari_vocaltract.errors import FileError, VocalTractError
 from napari_vocaltract.io.files import PathLike
@@ -24,12 +24,13 @@ class Held(Protocol):
     def fingerprint(self) -> str: ...
 
 
-Entry = TypeVar("Entry", bound=Held)
 Identify = Callable[[Path], tuple[Path, str]]
 """Returns the main file and the fingerprint of what is at a path, or raises FileError."""
 
 
-def not_intact(entries: Sequence[Entry], identify: Identify, progress: Progress) -> list[Entry]:
+def not_intact[Entry: Held](
+    entries: Sequence[Entry], identify: Identify, progress: Progress
+) -> list[Entry]:
     """Return the entries whose files are missing or have changed."""
     intact = set()
     for entry in reporting(entries, progress):

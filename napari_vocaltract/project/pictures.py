@@ -57,7 +57,7 @@ class Pictures:
         """Return at most this many, evenly chosen and with both ends."""
         return [self._at(index) for index in spread(range(len(self)), most)]
 
-    def without(self, numbers: Sequence[int]) -> "Pictures":
+    def without(self, numbers: Sequence[int]) -> Pictures:
         unwanted = np.array(numbers, int)
         return Pictures(
             (scan, first, np.setdiff1d(frames, unwanted - first))

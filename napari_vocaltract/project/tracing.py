@@ -44,8 +44,8 @@ class Tracing:
         inferred: ArrayLike = False,
         state: State = "traced",
         origin: Origin = "hand",
-    ) -> "Tracing":
-        if np.size(points) % 2 or not np.isfinite(points).all():
+    ) -> Tracing:
+        if np.size(points) % 2 or not np.isfinite(np.asarray(points)).all():
             raise VocalTractError("a tracing needs both coordinates of every point")
         xy = np.reshape(points, (-1, 2))
         records = np.zeros(len(xy), POINT)
@@ -88,29 +88,29 @@ class Tracing:
     def _key(self) -> tuple[bytes, State, Origin]:
         return self.records.tobytes(), self.state, self.origin
 
-    def with_points(self, points: Floats) -> "Tracing":
+    def with_points(self, points: Floats) -> Tracing:
         """Put every point somewhere else, keeping what is known about it."""
         records = self.records.copy()
         records["xy"] = points
         return replace(self, records=records)
 
-    def with_point_moved(self, index: int, place: Floats) -> "Tracing":
+    def with_point_moved(self, index: int, place: Floats) -> Tracing:
         """Move a point by hand, which pins it unless the curve is still a draft."""
         records = self.records.copy()
         records[index] = place, 1.0, self.state != "draft", False
         return replace(self, records=records, origin="hand")
 
-    def with_point_added(self, index: int, place: Floats) -> "Tracing":
+    def with_point_added(self, index: int, place: Floats) -> Tracing:
         records = np.insert(self.records, index, Tracing.through(place).records)
         return replace(self, records=records, origin="hand")
 
-    def without_point(self, index: int) -> "Tracing":
+    def without_point(self, index: int) -> Tracing:
         return replace(self, records=np.delete(self.records, index), origin="hand")
 
-    def with_pins(self, pinned: ArrayLike) -> "Tracing":
+    def with_pins(self, pinned: ArrayLike) -> Tracing:
         records = self.records.copy()
         records["pinned"] = pinned
         return replace(self, records=records)
 
-    def reversed(self) -> "Tracing":
+    def reversed(self) -> Tracing:
         return replace(self, records=self.records[::-1])

@@ -32,7 +32,7 @@ class Evidence:
     """How far to the bright side of a boundary its edge lies."""
 
     @classmethod
-    def near(cls, stroke: Floats, levels: Floats, mm_per_pixel: float, look: Look) -> "Evidence":
+    def near(cls, stroke: Floats, levels: Floats, mm_per_pixel: float, look: Look) -> Evidence:
         grid = Grid.around(stroke, REACH_MM + 4, look.cell)
         patch = np.maximum(resampled(levels, mm_per_pixel, grid), 0)
         # Coils and time-gain curves light a picture unevenly, so "bright" is judged locally.

@@ -35,8 +35,9 @@ def _white_marks(levels: Floats, mm_per_pixel: float) -> Mask:
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(white.astype(np.uint8))
     outline = white & _grown(~white, 1)
     darkest_beside = cv2.erode(levels, _square(1))[outline]
-    perimeter = np.bincount(labels[outline], minlength=count)
-    beside = np.bincount(labels[outline], darkest_beside, count) / np.maximum(perimeter, 1)
+    owners = labels[outline].astype(int)
+    perimeter = np.bincount(owners, minlength=count)
+    beside = np.bincount(owners, darkest_beside, count) / np.maximum(perimeter, 1)
     width, height, area = boxes[:, 2:].T
     small = np.maximum(width, height) * mm_per_pixel < _LETTER_MM
     letter = small & (beside < _BESIDE_LETTER)

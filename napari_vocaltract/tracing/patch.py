@@ -20,7 +20,7 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def around(cls, places: Floats, margin: float, step: float) -> "Grid":
+    def around(cls, places: Floats, margin: float, step: float) -> Grid:
         # Cells lie on one lattice, so a curve sees the same values wherever its grid starts.
         first = np.floor((places.min(axis=0) - margin) / step)
         columns, rows = np.ceil((places.max(axis=0) + margin) / step) - first + 1

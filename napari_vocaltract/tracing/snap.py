@@ -61,7 +61,7 @@ class _Field:
     flow: Floats
 
     @classmethod
-    def of(cls, grid: Grid, edges: Floats) -> "_Field":
+    def of(cls, grid: Grid, edges: Floats) -> _Field:
         return cls(grid, edges, gradient_vector_flow(edges, tolerance=0.01) / grid.step)
 
     def force(self, places: Floats) -> Floats:

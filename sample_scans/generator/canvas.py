@@ -46,7 +46,7 @@ def mottle(across_mm: float, up_mm: float) -> Floats:
     rng = np.random.default_rng([round(across_mm * 10), round(up_mm * 10)])
     white = rng.standard_normal(SHAPE, dtype=np.float32)
     smooth = cv2.GaussianBlur(white, (0, 0), sigmaX=across_mm / STEP_MM, sigmaY=up_mm / STEP_MM)
-    return smooth / smooth.std()
+    return np.asarray(smooth / smooth.std(), np.float32)
 
 
 @dataclass

@@ -30,7 +30,7 @@ class Pose:
         return np.array([self.jaw_degrees, *lips, *rest])
 
     @classmethod
-    def from_vector(cls, vector: Floats) -> "Pose":
+    def from_vector(cls, vector: Floats) -> Pose:
         jaw, gap, protrusion, tuck, velum, larynx = vector[:6]
         return cls(jaw, gap, protrusion, tuck, velum, larynx, vector[6:].reshape(-1, 2))
 

@@ -74,7 +74,7 @@ def _window(tract: Tract) -> tuple[float, float]:
     """Return the angles at which the shadows of the hyoid and of the jaw or the tip begin."""
     hyoid = _polar(tract.shape["epiglottis"][:1] + _HYOID_FROM_VALLECULA)[0][0]
     jaw = _polar(tract.shape["jaw"])[0].min() + 0.04
-    return hyoid + 0.03, min(jaw, _polar(tract.tongue_surface)[0].max() - 0.02)
+    return hyoid + 0.03, min(float(jaw), float(_polar(tract.tongue_surface)[0].max()) - 0.02)
 
 
 def _echoes(tract: Tract) -> tuple[Floats, Floats]:

@@ -92,7 +92,7 @@ def _uid(*parts: str) -> uid.UID:
 def write_film(path: Path, pictures: Iterable[Picture]) -> None:
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", ultrasound.FPS, {"crf": "24", "threads": "1"})
-        stream.width, stream.height = ultrasound.WIDTH, ultrasound.HEIGHT
+        stream.cctx.width, stream.cctx.height = ultrasound.WIDTH, ultrasound.HEIGHT
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
         container.mux(stream.encode())

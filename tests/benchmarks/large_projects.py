@@ -101,7 +101,7 @@ def _write_looped(source, path):
     clip = vt.open_scan(source)
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", FPS, {"preset": "veryfast", "bf": "0", "g": "60"})
-        stream.height, stream.width = clip.shape
+        stream.cctx.height, stream.cctx.width = clip.shape
         container.start_encoding()
         pictures = (av.VideoFrame.from_ndarray(clip.frame(n), "gray") for n in range(clip.frames))
         packets = [packet for picture in (*pictures, None) for packet in stream.encode(picture)]

@@ -16,7 +16,7 @@ def write_looped(path, frames):
     clip = vt.open_scan(vt.sample_folder() / "ultrasound/ask_tom.mp4")
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", 60, {"preset": "veryfast"})
-        stream.height, stream.width = clip.shape
+        stream.cctx.height, stream.cctx.width = clip.shape
         for index in range(frames):
             picture = av.VideoFrame.from_ndarray(clip.frame(index % clip.frames), format="gray")
             container.mux(stream.encode(picture))

@@ -51,7 +51,7 @@ def test_ultrasound_drives_a_generic_tract(run, samples):
     assert "velum" in vt.read_contours("out.csv").shapes[0]
     run(*words, "--scan", samples / "ultrasound/ask_tom.mp4", "--stop", 0.3, "-o", "out.mp4")
     with av.open("out.mp4") as film:
-        assert film.streams.video[0].width > 1.5 * film.streams.video[0].height
+        assert film.streams.video[0].cctx.width > 1.5 * film.streams.video[0].cctx.height
 
 
 def test_the_ultrasounds_pictures_labels_and_sound_are_inputs(run, spoken, tmp_path):

@@ -73,7 +73,8 @@ def test_nothing_is_cut_off_and_every_control_has_a_tooltip(user, project, sampl
         panel.workspace.go_to(scan)
         for step in panel.steps:
             user.tab(step)
-            user.wait(30)
+            for _ in range(4):  # A change of size passes one layout a turn.
+                user.wait(10)
             assert (user.window.width(), user.window.height()) == (1366, 768)
             for widget in own_widgets(user):
                 if isinstance(widget, CONTROLS) and not widget.toolTip():

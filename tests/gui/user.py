@@ -149,7 +149,7 @@ class User:
         data, copy = QMimeData(), Qt.DropAction.CopyAction
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         target = self.panel.surface
-        QApplication.sendEvent(target, QDragEnterEvent(QPoint(9, 9), copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(target, QDragEnterEvent(QPointF(9, 9), copy, data, LEFT, PLAIN))
         QApplication.sendEvent(target, QDropEvent(QPointF(9, 9), copy, data, LEFT, PLAIN))
 
     def screenshot(self, path):

@@ -39,7 +39,7 @@ class Drawing:
     """The lowest and the highest x and y that must be in view."""
 
     @classmethod
-    def of(cls, parts: list[Part], in_view: Floats, model: ShapeModel) -> "Drawing":
+    def of(cls, parts: list[Part], in_view: Floats, model: ShapeModel) -> Drawing:
         ends = np.cumsum([len(part.thread) for part in parts], dtype=int)
         threads = [np.empty((0, len(model.mean) + 2)), *(part.thread for part in parts)]
         return cls(

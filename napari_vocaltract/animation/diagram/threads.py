@@ -40,6 +40,8 @@ def rounded(*threads: Thread) -> Thread:
     """Join threads and cut their corners (Chaikin 1974). The two ends stay."""
     thread = np.vstack(threads)
     for _ in range(3):
-        cuts = np.stack([3 * thread[:-1] + thread[1:], thread[:-1] + 3 * thread[1:]], axis=1) / 4
+        starts, ends = thread[:-1], thread[1:]
+        early, late = (3 * starts + ends) / 4, (starts + 3 * ends) / 4
+        cuts = np.stack([early, late], axis=1)
         thread = np.vstack([thread[0], cuts.reshape(-1, thread.shape[1])[1:-1], thread[-1]])
     return thread

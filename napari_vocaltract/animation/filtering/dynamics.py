@@ -40,7 +40,7 @@ class Movement:
 def learn_movement(times: Floats, channels: Floats, expected: Floats) -> Movement:
     """Learn from (samples, channels), leaning on an `expected` covariance while they are few."""
     rows = np.linspace(0, len(times) - 1, min(len(times), _MOST_SAMPLES)).astype(int)
-    gestures = min(np.minimum(np.diff(times) / GESTURE_SECONDS, 1).sum(), len(rows))
+    gestures = min(float(np.minimum(np.diff(times) / GESTURE_SECONDS, 1).sum()), len(rows))
     expected = expected + _LEAST_SPREAD_MM**2 * np.eye(len(expected))
     mean, covariance = _moments(channels[rows], expected, 1 / (1 + gestures))
     drift = Drift(_memory_seconds(times, channels, rows, np.diag(covariance)))

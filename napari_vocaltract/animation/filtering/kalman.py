@@ -98,7 +98,7 @@ def kalman_filter(
     changes = np.abs(np.diff(steps)) > 8 * np.spacing(np.abs(times).max())
     changes[np.flatnonzero(missing[1:] != missing[:-1]) // len(observation)] = True
     edges = np.r_[0, np.flatnonzero(changes) + 1, count]
-    long_runs = np.append(edges[:-1][np.diff(edges) > 4 * _SETTLING_BLOCK], count)
+    long_runs = np.append(edges[:-1][np.diff(edges) > 4 * _SETTLING_BLOCK], [count])
     states = np.zeros((count, observation.shape[1]))
     covariance: Floats = np.eye(observation.shape[1])
     start = 0

@@ -47,6 +47,9 @@ def _mistracked(times: Floats, places: np.ndarray) -> Mask:
         lengths = np.diff(edges)
         around = np.r_[len(rows), lengths, len(rows)]
         brief = when[edges[1:] - 1] - when[edges[:-1]] < _LONGEST_SECONDS
-        rows = rows[~np.repeat(brief & (lengths <= np.minimum(around[:-2], around[2:])), lengths)]
+        shorter_neighbour = np.minimum(around[:-2], around[2:])
+        is_stray = brief & (lengths <= shorter_neighbour)
+        dropped = np.repeat(is_stray, lengths)
+        rows = rows[~dropped]
     seen[rows] = False
     return np.asarray(seen)

@@ -71,8 +71,8 @@ class Flesh:
     @property
     def prior(self) -> tuple[Floats, Floats]:
         """The numbers of a curve that stretches evenly either side of its landmark, and doubts."""
-        landmark, length = self.landmarks.mean(), self.lengths.mean()
-        place = np.clip(landmark + self.usual_mm, 0.05 * length, 0.95 * length)
+        landmark, length = float(self.landmarks.mean()), float(self.lengths.mean())
+        place = min(max(landmark + self.usual_mm, 0.05 * length), 0.95 * length)
         share = max(place - landmark, 0) / max(length - landmark, 1)
         follows = 1 - share if place > landmark else place / landmark
         doubts = [_ALONG_DOUBT_MM, _STRETCH_DOUBT, _STRETCH_DOUBT, _HEIGHT_DOUBT_MM]

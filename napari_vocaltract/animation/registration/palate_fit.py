@@ -47,7 +47,8 @@ class PalateFit:
         nearest, _ = nearest_on_polyline(trace, palate)
         gaps = (palate - nearest) / _TRACE_DOUBT_MM
         # Palate that lies beyond a short trace must not pull the trace towards itself.
-        beyond = np.maximum(trace[:, 0].min() - palate[:, 0], palate[:, 0] - trace[:, 0].max())
+        back, front, x = trace[:, 0].min(), trace[:, 0].max(), palate[:, 0]
+        beyond = np.maximum(back - x, x - front)
         covered = np.clip(1 - beyond / _TRACE_DOUBT_MM, 0, 1)
         squares = np.maximum(np.square(palate - nearest).sum(axis=1) / _TRACE_REACH_MM**2, 1e-12)
         cauchy = np.log1p(squares) / squares

@@ -78,7 +78,8 @@ def register(model: ShapeModel, *recordings: Recording) -> Rigid:
         return start.then(Rigid.about(centre, step[0], step[1:]))
 
     def cost(step: Floats) -> float:
-        return postures(placement(step)) + np.square(palate.misfits(placement(step))).sum() / 2
+        misfit = float(np.square(palate.misfits(placement(step))).sum())
+        return postures(placement(step)) + misfit / 2
 
     # The palate trace has many near fits, so it refines what the postures find.
     rough = scipy.optimize.minimize(lambda step: postures(placement(step)), np.zeros(3)).x

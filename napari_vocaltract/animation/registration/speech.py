@@ -77,5 +77,7 @@ def _filled(coils: Floats) -> Floats:
         if not gaps.any():
             continue
         slopes = np.linalg.solve(covariance[np.ix_(~gaps, ~gaps)], covariance[np.ix_(~gaps, gaps)])
-        rows[np.ix_(lacking, gaps)] = rows[np.ix_(lacking, ~gaps)] @ slopes
+        some = rows[lacking]
+        some[:, gaps] = some[:, ~gaps] @ slopes
+        rows[lacking] = some
     return rows.reshape(coils.shape) + mean

@@ -49,14 +49,14 @@ class Evidence:
     palate: Floats | None
 
     @classmethod
-    def of(cls, tongues: Sequence[Sighting | None], palate: Floats | None) -> "Evidence":
+    def of(cls, tongues: Sequence[Sighting | None], palate: Floats | None) -> Evidence:
         """Leave out lost tongues, and the palate's NaN."""
         if not (seen := [tongue for tongue in tongues if tongue is not None]):
             raise VocalTractError("no tongue is traced or tracked in any frame")
         known = np.zeros((0, 2)) if palate is None else palate[np.isfinite(palate).all(axis=1)]
         return cls(seen, known[:: len(known) // _PALATE_POINTS or 1] if len(known) > 1 else None)
 
-    def mirrored(self) -> "Evidence":
+    def mirrored(self) -> Evidence:
         palate = None if self.palate is None else self.palate * [-1, 1]
         return Evidence([tongue.mirrored() for tongue in self.tongues], palate)
 
@@ -108,13 +108,13 @@ def _refined(
         # The quadratic form in a step's degrees, x, y and 1.
         form = say * np.einsum("fgi,fgj->ij", terms, solved)
         cost = say * np.linalg.slogdet(spread)[1].sum()
-        others = [np.array([[1, 0, 0, movement.degrees]]) / _TILT_SPREAD]
+        others: list[Floats] = [np.array([[1, 0, 0, movement.degrees]]) / _TILT_SPREAD]
         if roof is not None and evidence.palate is not None:
             others.append(_on_roof(roof - centre, movement.apply(evidence.palate) - centre))
         elif roof is not None:
             others.append(_contact(roof - centre, placed.places.reshape(-1, 2) - centre))
         form += np.vstack(others).T @ np.vstack(others)
-        step = np.append(-np.linalg.lstsq(form[:3, :3], form[:3, 3])[0], 1)
+        step = np.append(-np.linalg.lstsq(form[:3, :3], form[:3, 3])[0], [1])
         weights = np.einsum("fgw,fg->fw", rows, solved @ step)
         movement = movement.then(Rigid.about(centre, step[0], step[1:3]))
         if np.abs(step[:3]).max() < _SETTLED:

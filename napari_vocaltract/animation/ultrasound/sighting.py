@@ -45,7 +45,7 @@ class Sighting:
     @classmethod
     def of(
         cls, curve: Floats, error_mm: Floats | None = None, inferred: Floats | None = None
-    ) -> "Sighting | None":
+    ) -> Sighting | None:
         """Weigh a curve that runs either way. Return None if none of it was seen."""
         errors = np.full(len(curve), TRACING_MM) if error_mm is None else error_mm
         errors = np.nan_to_num(errors, nan=TRACING_MM).clip(TRACING_MM, LOST_MM)
@@ -59,15 +59,15 @@ class Sighting:
         return cls(np.column_stack([x, y]), variances * max(_SHARED_MM * _POINTS / along[-1], 1))
 
     @classmethod
-    def stacked(cls, sightings: Sequence["Sighting"], most: int) -> "Sighting":
+    def stacked(cls, sightings: Sequence[Sighting], most: int) -> Sighting:
         """Return at most this many, evenly chosen."""
         chosen = sightings[:: -(-len(sightings) // most)]
         return cls(np.stack([s.places for s in chosen]), np.stack([s.variances for s in chosen]))
 
-    def moved(self, movement: Rigid) -> "Sighting":
+    def moved(self, movement: Rigid) -> Sighting:
         return Sighting(movement.apply(self.places), self.variances)
 
-    def mirrored(self) -> "Sighting":
+    def mirrored(self) -> Sighting:
         return Sighting(self.places[..., ::-1, :] * [-1, 1], self.variances[..., ::-1])
 
 
@@ -98,7 +98,7 @@ class Surface:
     """(points, 2, weights)"""
 
     @classmethod
-    def of(cls, model: ShapeModel) -> "Surface":
+    def of(cls, model: ShapeModel) -> Surface:
         if len(mean := model.shape().get(TONGUE, np.zeros(0))) < 2:
             raise VocalTractError("the model has no tongue for ultrasound to drive")
         moved = [model.shape(weights)[TONGUE] for weights in np.eye(len(model.variances))]

@@ -35,14 +35,16 @@ BY_HELP = (
 def normalise(
     file: ContourFile,
     output: Output,
-    by: Annotated[Basis, Option(help=BY_HELP)] = "palate",
+    by: Annotated[Basis, Option(description=BY_HELP)] = "palate",
     reference: Annotated[
-        int | None, Option(metavar="FRAME", help="The frame that stays. By default, the first.")
+        int | None,
+        Option(metavar="FRAME", description="The frame that stays. By default, the first."),
     ] = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     figure: Annotated[
-        Path | None, Option(help="Also draw all frames before and after (.png, .svg or .pdf).")
+        Path | None,
+        Option(description="Also draw all frames before and after (.png, .svg or .pdf)."),
     ] = None,
 ) -> None:
     """Remove head movement, and print each structure's scatter before and after."""
@@ -72,8 +74,10 @@ def normalise(
 
 def align(
     project: ProjectFile,
-    by: Annotated[Basis | None, Option(help=BY_HELP)] = None,
-    reference: Annotated[str | None, Option(metavar="SCAN", help="The scan that stays.")] = None,
+    by: Annotated[Basis | None, Option(description=BY_HELP)] = None,
+    reference: Annotated[
+        str | None, Option(metavar="SCAN", description="The scan that stays.")
+    ] = None,
     frame: Frame = 0,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
@@ -88,9 +92,9 @@ def align(
 
 def probe(
     project: ProjectFile,
-    by: Annotated[ProbeBasis, Option(help="What is matched between the blocks.")] = "palate",
+    by: Annotated[ProbeBasis, Option(description="What is matched between the blocks.")] = "palate",
     reference: Annotated[
-        str | None, Option(metavar="SCAN", help="A scan of the block that stays.")
+        str | None, Option(metavar="SCAN", description="A scan of the block that stays.")
     ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
@@ -105,7 +109,7 @@ def probe(
     print_table(found.table())
 
 
-def _print_residuals(residuals: "list[Residual]", unit: str) -> None:
+def _print_residuals(residuals: list[Residual], unit: str) -> None:
     if residuals:
         headings = [f"Scatter ({unit})", *residuals[0].HEADINGS[1:]]
         print_table([headings, *(residual.cells() for residual in residuals)])

@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 
 
 Components = Annotated[
-    int | None, Option(min=1, help="The size of the filter's state. By default, chosen for you.")
+    int | None,
+    Option(ge=1, description="The size of the filter's state. By default, chosen for you."),
 ]
-Register = Annotated[bool, Option(help="Find the recording's place in the model first.")]
-Labels = Annotated[Path | None, Option(help="Its phones. By default, the labels beside it.")]
-Palate = Annotated[Path | None, Option(help="Its palate. By default, the one beside it.")]
+Register = Annotated[bool, Option(description="Find the recording's place in the model first.")]
+Labels = Annotated[Path | None, Option(description="Its phones. By default, the labels beside it.")]
+Palate = Annotated[Path | None, Option(description="Its palate. By default, the one beside it.")]
 _ELSEWHERE_MM = 25.0
 
 
@@ -38,7 +39,7 @@ class _Placing:
     rotate: float
     shift: tuple[float, float]
 
-    def of(self, model: "vt.ShapeModel", search: Callable[[], "vt.Rigid"]) -> "vt.Rigid":
+    def of(self, model: vt.ShapeModel, search: Callable[[], vt.Rigid]) -> vt.Rigid:
         from napari_vocaltract.animation.registration.placement import adjusted
 
         return adjusted(search() if self.register else vt.Rigid(), model, self.rotate, self.shift)
@@ -48,24 +49,30 @@ class _Placing:
 @with_coil_options
 def animate(
     model_path: Annotated[
-        Path, Argument(metavar="MODEL", help="A model file. Ultrasound also takes `generic`.")
+        Path,
+        Argument(metavar="MODEL", description="A model file. Ultrasound also takes `generic`."),
     ],
-    source: Annotated[Path, Argument(metavar="EMA", help="Or tracked ultrasound contours.")],
+    source: Annotated[Path, Argument(metavar="EMA", description="Or tracked ultrasound contours.")],
     output: Annotated[
-        Path, Option("--output", "-o", help="A table, .mp4 or .gif, or a still: .svg, .pdf, .png.")
+        Path,
+        Option(
+            "--output", "-o", description="A table, .mp4 or .gif, or a still: .svg, .pdf, .png."
+        ),
     ],
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     film_options: FilmOptions,
     register: Register = True,
     shift: Annotated[tuple[float, float], SHIFT] = (0, 0),
     rotate: Annotated[float, ROTATE] = 0,
     components: Components = None,
-    dynamics: Annotated[Dynamics, Option(help=DYNAMICS_HELP)] = "reverting",
+    dynamics: Annotated[Dynamics, Option(description=DYNAMICS_HELP)] = "reverting",
     labels: Labels = None,
     palate: Palate = None,
     scan_path: Annotated[
         Path | None,
-        Option("--scan", help="The ultrasound film, to show beside the tract with its sound."),
+        Option(
+            "--scan", description="The ultrasound film, to show beside the tract with its sound."
+        ),
     ] = None,
 ) -> None:
     """Drive a model with a coil recording or tracked ultrasound, through the Kalman filter."""
@@ -116,8 +123,8 @@ def animate(
 def evaluate(
     model_path: Annotated[Path, Argument(metavar="MODEL")],
     ema: Annotated[Path, Argument(metavar="EMA")],
-    output: Annotated[Path, Option("--output", "-o", help="A figure: .png, .svg or .pdf.")],
-    coil_options: "CoilOptions",
+    output: Annotated[Path, Option("--output", "-o", description="A figure: .png, .svg or .pdf.")],
+    coil_options: CoilOptions,
     register: Register = True,
 ) -> None:
     """Redraw the Ultrax paper's figures 6 to 8: tracking and hidden-coil error by state size."""
@@ -140,14 +147,14 @@ def _refuse(subject: str, given: Mapping[str, object]) -> None:
 
 
 def _by_coils(
-    model: "vt.ShapeModel",
-    recording: "vt.Recording",
+    model: vt.ShapeModel,
+    recording: vt.Recording,
     source: Path,
     placing: _Placing,
     components: int | None,
     dynamics: Dynamics,
     progress: Progress,
-) -> "Show":
+) -> Show:
     from napari_vocaltract.animation.registration.residuals import (
         registration_residuals,
         residual_summary,
@@ -169,15 +176,15 @@ def _by_coils(
 
 
 def _by_ultrasound(
-    given: "vt.ShapeModel | vt.TongueModel | None",
+    given: vt.ShapeModel | vt.TongueModel | None,
     source: Path,
-    scan: "vt.Scan | None",
+    scan: vt.Scan | None,
     labels: Path | None,
     palate: Path | None,
     rate: float | None,
     placing: _Placing,
     progress: Progress,
-) -> "Show":
+) -> Show:
     from napari_vocaltract.io.drawing.showing import Show
     from napari_vocaltract.io.labels import as_phones
     from napari_vocaltract.project.modelling.ultrasound import animated_numbers
@@ -199,7 +206,7 @@ def _by_ultrasound(
     return Show(animation, scan.path, None, lambda sample: scan.frame(frames[sample]), facing)
 
 
-def _palate_in(path: Path, needed: bool) -> "Floats | None":
+def _palate_in(path: Path, needed: bool) -> Floats | None:
     shapes = contours_in(path).millimetres.values()
     palate = next((shape["hard_palate"] for shape in shapes if "hard_palate" in shape), None)
     if palate is None and needed:

@@ -1,6 +1,6 @@
 """The command that writes what a project holds."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -19,6 +19,9 @@ from napari_vocaltract.cli.options import (
 from napari_vocaltract.cli.selecting import with_selection
 from napari_vocaltract.cli.terminal import progress_bar, tell
 
+if TYPE_CHECKING:
+    from napari_vocaltract.project.selection import Selection
+
 
 @with_selection
 @with_film_options
@@ -27,10 +30,11 @@ def export(
     what: Export,
     output: Output,
     film_options: FilmOptions,
-    selection: "vt.Selection",
+    selection: Selection,
     recording: RecordingName = None,
     scan: Annotated[
-        str | None, Option(help="Only this scan's tracings, or its ultrasound for the driver.")
+        str | None,
+        Option(description="Only this scan's tracings, or its ultrasound for the driver."),
     ] = None,
     contour_format: ContourFormat = None,
     speaker: Speaker = None,

@@ -39,8 +39,8 @@ File = Annotated[Path, Argument(metavar="FILE")]
 @with_coil_options
 def info(
     file: File,
-    coil_options: "CoilOptions",
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    coil_options: CoilOptions,
+    as_json: Annotated[bool, Option("--json", description="Print one JSON object.")] = False,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
@@ -59,14 +59,14 @@ def info(
 def convert(
     file: File,
     output: Output,
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     contour_format: ContourFormat = None,
     scan: Annotated[
-        Path | None, Option(help="Put contours on this scan's pixels and frames.")
+        Path | None, Option(description="Put contours on this scan's pixels and frames.")
     ] = None,
     recording: SourceRecording = None,
     correction: Correction = None,
-    frame: Annotated[int, Option(help="The frame of a scan.")] = 0,
+    frame: Annotated[int, Option(description="The frame of a scan.")] = 0,
     offset: Offset = None,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
@@ -107,7 +107,7 @@ def convert(
                 tell(vt.write_contours(output, contours, contour_format))
 
 
-def _convert_recording(file: Path, output: Path, coil_options: "CoilOptions") -> None:
+def _convert_recording(file: Path, output: Path, coil_options: CoilOptions) -> None:
     from napari_vocaltract.io.sound import length_doubts
 
     recording = coil_options.read(file, output)

@@ -23,5 +23,5 @@ def redo(project: ProjectFile) -> None:
         _report("redo", opened.redo())
 
 
-def _report(verb: str, edit: "Edit | None") -> None:
+def _report(verb: str, edit: Edit | None) -> None:
     typer.echo(f"{verb.title()}: {edit.name}" if edit else f"Nothing to {verb}.")

@@ -36,24 +36,29 @@ if TYPE_CHECKING:
 def add(
     project: ProjectFile,
     paths: Annotated[list[Path], Argument(metavar="PATH...")],
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    speaker: Annotated[str | None, Option(help="The speaker; added if new.")] = None,
-    tracing_set: Annotated[str | None, Option("--set", help="The set; added if new.")] = None,
+    speaker: Annotated[str | None, Option(description="The speaker; added if new.")] = None,
+    tracing_set: Annotated[
+        str | None, Option("--set", description="The set; added if new.")
+    ] = None,
     to: Annotated[
-        str | None, Option(metavar="NAME", help="The scan or recording of contours or labels.")
+        str | None,
+        Option(metavar="NAME", description="The scan or recording of contours or labels."),
     ] = None,
     source: SourceRecording = None,
     correction: Correction = None,
-    replace: Annotated[bool, Option("--replace", help="Let contours replace tracings.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", description="Let contours replace tracings.")
+    ] = False,
     corpus: Annotated[
         bool,
         Option(
             "--corpus",
-            help="Each PATH is one speaker's folder. Take the contours that are named after its "
-            "scans too, and go on past bad files.",
+            description="Each PATH is one speaker's folder. Take the contours that are named "
+            "after its scans too, and go on past bad files.",
         ),
     ] = False,
 ) -> None:
@@ -99,16 +104,18 @@ def add(
 def set_scan(
     project: ProjectFile,
     scan: ScanName,
-    label: Annotated[str | None, Option(help="The phone.")] = None,
+    label: Annotated[str | None, Option(description="The phone.")] = None,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
     offset: Offset = None,
     turn: Annotated[
-        float | None, Option(help="Turn the slice about the vertical, in degrees.")
+        float | None, Option(description="Turn the slice about the vertical, in degrees.")
     ] = None,
-    tilt: Annotated[float | None, Option(help="Lean the slice sideways, in degrees.")] = None,
-    slab: Annotated[float | None, Option(help="Average over this thickness, in mm.")] = None,
+    tilt: Annotated[
+        float | None, Option(description="Lean the slice sideways, in degrees.")
+    ] = None,
+    slab: Annotated[float | None, Option(description="Average over this thickness, in mm.")] = None,
     probe_origin: ProbeOrigin = None,
     speaker: Speaker = None,
 ) -> None:
@@ -129,9 +136,11 @@ def set_scan(
 
 def offset(
     project: ProjectFile,
-    name: Annotated[str, Argument(metavar="NAME", help="A scan or a coil recording.")],
-    milliseconds: Annotated[float, Argument(metavar="MS", help="Positive makes frames later.")],
-    session: Annotated[bool, Option("--session", help="For its whole session.")] = False,
+    name: Annotated[str, Argument(metavar="NAME", description="A scan or a coil recording.")],
+    milliseconds: Annotated[
+        float, Argument(metavar="MS", description="Positive makes frames later.")
+    ],
+    session: Annotated[bool, Option("--session", description="For its whole session.")] = False,
     speaker: Speaker = None,
 ) -> None:
     """Move frames or samples against their sound and labels. No file is changed."""
@@ -142,7 +151,7 @@ def offset(
 def locate(
     project: ProjectFile,
     paths: Annotated[
-        list[Path] | None, Argument(metavar="[PATH]...", help="Files or folders to look in.")
+        list[Path] | None, Argument(metavar="[PATH]...", description="Files or folders to look in.")
     ] = None,
 ) -> None:
     """Find moved scans and recordings by their contents, and name any still missing or changed."""

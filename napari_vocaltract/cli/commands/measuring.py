@@ -29,22 +29,28 @@ if TYPE_CHECKING:
     from napari_vocaltract.io.coil_options import CoilOptions
     from napari_vocaltract.io.labels import Token
     from napari_vocaltract.project.reporting.measured_frames import Frames
+    from napari_vocaltract.project.selection import Selection
 
 
-Labels = Annotated[Path | None, Option(metavar="FILE", help="A TextGrid or other labels.")]
+Labels = Annotated[Path | None, Option(metavar="FILE", description="A TextGrid or other labels.")]
 
 
 @dataclass(frozen=True)
 class Extras:
     contacts: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write contacts: a .TextGrid or a .csv.")
+        Path | None,
+        Option(metavar="FILE", description="Also write contacts: a .TextGrid or a .csv."),
     ] = None
     distance_function: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the width from glottis to lips.")
+        Path | None,
+        Option(metavar="FILE", description="Also write the width from glottis to lips."),
     ] = None
-    velocities: Annotated[bool, Option("--velocities", help="Add each measure's velocity.")] = False
+    velocities: Annotated[
+        bool, Option("--velocities", description="Add each measure's velocity.")
+    ] = False
     include_inferred: Annotated[
-        bool, Option("--include-inferred", help="Give places where the tongue was not seen, too.")
+        bool,
+        Option("--include-inferred", description="Give places where the tongue was not seen, too."),
     ] = False
 
     @property
@@ -59,11 +65,13 @@ with_extras = option_group("extras", Extras)
 @with_selection
 @with_extras
 def measure(
-    file: Annotated[Path, Argument(metavar="CONTOURS", help="Or a coil recording, or a project.")],
+    file: Annotated[
+        Path, Argument(metavar="CONTOURS", description="Or a coil recording, or a project.")
+    ],
     output: Output,
     extras: Extras,
-    selection: "vt.Selection",
-    coil_options: "CoilOptions",
+    selection: Selection,
+    coil_options: CoilOptions,
     palate: PalateFile = None,
     labels: Labels = None,
     mm_per_pixel: Scale = None,
@@ -105,10 +113,10 @@ def measure(
 
 @with_coil_options
 def gestures(
-    file: Annotated[Path, Argument(metavar="TABLE", help="Measures, or a coil recording.")],
+    file: Annotated[Path, Argument(metavar="TABLE", description="Measures, or a coil recording.")],
     output: Output,
-    trace: Annotated[str, Option(metavar="COLUMN", help="As tip_constriction_mm, or T1_y.")],
-    coil_options: "CoilOptions",
+    trace: Annotated[str, Option(metavar="COLUMN", description="As tip_constriction_mm, or T1_y.")],
+    coil_options: CoilOptions,
     labels: Labels = None,
     label: Label = None,
     tier: Tier = None,
@@ -142,16 +150,17 @@ def measure_in_study(
     project: ProjectFile,
     output: Output,
     extras: Extras,
-    selection: "vt.Selection",
+    selection: Selection,
     name: Annotated[
-        str | None, Option("--of", metavar="NAME", help="One scan or recording. By default, all.")
+        str | None,
+        Option("--of", metavar="NAME", description="One scan or recording. By default, all."),
     ] = None,
     animated: Annotated[
-        bool, Option("--animated", help="Measure the whole-tract animation.")
+        bool, Option("--animated", description="Measure the whole-tract animation.")
     ] = False,
     gestures: Annotated[
         tuple[str, Path] | None,
-        Option(metavar="COLUMN FILE", help="Also write this trace's 20% landmarks."),
+        Option(metavar="COLUMN FILE", description="Also write this trace's 20% landmarks."),
     ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
@@ -168,7 +177,7 @@ def measure_in_study(
             tell(export_gestures(study, gestures[1], gestures[0], **choice))
 
 
-def _export(study: "vt.Study", output: Path, extras: Extras, **choice: Any) -> None:
+def _export(study: vt.Study, output: Path, extras: Extras, **choice: Any) -> None:
     from napari_vocaltract.project.reporting import measure_exports as exports
 
     notes = []
@@ -183,8 +192,8 @@ def _export(study: "vt.Study", output: Path, extras: Extras, **choice: Any) -> N
 
 
 def _tokens(
-    file: Path, labels: Labels, is_recording: bool, coil_options: "CoilOptions"
-) -> "list[Token]":
+    file: Path, labels: Labels, is_recording: bool, coil_options: CoilOptions
+) -> list[Token]:
     """Return the labels given, or else those in or beside a coil recording."""
     from napari_vocaltract.io.companions import labels_beside
     from napari_vocaltract.io.labels import Token, read_labels
@@ -197,8 +206,8 @@ def _tokens(
 
 
 def _contour_frames(
-    contours: "vt.Contours", palate: PalateFile, scale: Scale, facing: Facing
-) -> "Frames":
+    contours: vt.Contours, palate: PalateFile, scale: Scale, facing: Facing
+) -> Frames:
     from napari_vocaltract.project.reporting.measured_frames import contour_frames, walls_in
 
     contours = with_millimetres(contours, scale, facing)
@@ -215,10 +224,10 @@ def _contour_frames(
 def _coil_frames(
     file: Path,
     outputs: list[Path],
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     palate: PalateFile,
     progress: Progress,
-) -> "Frames":
+) -> Frames:
     from napari_vocaltract.project.reporting.measured_frames import frames_from_coils
 
     recording = coil_options.read_whole(file, *outputs, palate=palate)

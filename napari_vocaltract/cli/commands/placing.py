@@ -34,7 +34,7 @@ def coil_points(
     file: ContourFile,
     recordings: Annotated[list[Path], Argument(metavar="EMA...")],
     output: Output,
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     mm_per_pixel: Scale = None,
     facing: Facing = None,
 ) -> None:
@@ -61,7 +61,7 @@ def coil_points_in_study(
     project: ProjectFile,
     recording: RecordingName = None,
     replace: Annotated[
-        bool, Option("--replace", help="Keep only points that were dragged.")
+        bool, Option("--replace", description="Keep only points that were dragged.")
     ] = False,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
@@ -77,14 +77,19 @@ def coil_points_in_study(
 def place(
     project: ProjectFile,
     recording: RecordingName = None,
-    scan: Annotated[str | None, Option(help="An ultrasound film, in place of a recording.")] = None,
+    scan: Annotated[
+        str | None, Option(description="An ultrasound film, in place of a recording.")
+    ] = None,
     shift: Annotated[tuple[float, float] | None, SHIFT] = None,
     rotate: Annotated[float | None, ROTATE] = None,
     components: Annotated[
-        int | None, Option(min=0, help="The size of the filter's state; 0 has it chosen for you.")
+        int | None,
+        Option(ge=0, description="The size of the filter's state; 0 has it chosen for you."),
     ] = None,
-    dynamics: Annotated[Dynamics | None, Option(help=DYNAMICS_HELP)] = None,
-    smooth_tongues: Annotated[bool | None, Option(help="For tongues from coils alone.")] = None,
+    dynamics: Annotated[Dynamics | None, Option(description=DYNAMICS_HELP)] = None,
+    smooth_tongues: Annotated[
+        bool | None, Option(description="For tongues from coils alone.")
+    ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL")]
 Estimate = Annotated[
-    bool, Option("--estimate-palate", help="Take the tongue coils' envelope for the palate.")
+    bool, Option("--estimate-palate", description="Take the tongue coils' envelope for the palate.")
 ]
-NoPalate = Annotated[bool, Option("--no-palate", help="Use no palate.")]
+NoPalate = Annotated[bool, Option("--no-palate", description="Use no palate.")]
 
 
 @with_coil_options
@@ -37,7 +37,7 @@ def predict(
     model_path: ModelFile,
     file: Annotated[Path, Argument(metavar="COILS")],
     output: Output,
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
 ) -> None:
     """Write the tongue for each row. T1, T2, ... are the model's landmarks, in its coordinates."""
     check_outputs([output], [model_path, file])
@@ -54,16 +54,18 @@ def predict(
 def reconstruct(
     ema: Annotated[Path, Argument(metavar="EMA")],
     output: Output,
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     model_path: Annotated[
-        Path | None, Option("--model", help="A tongue model. By default, the bundled one.")
+        Path | None, Option("--model", description="A tongue model. By default, the bundled one.")
     ] = None,
     palate_path: PalateFile = None,
     estimate_palate: Estimate = False,
     no_palate: NoPalate = False,
     distances: Distances = None,
-    method: Annotated[CoilMethod, Option(help="paper is the global transform alone.")] = "best",
-    figure: Annotated[Path | None, Option(help="Also draw a few tongues.")] = None,
+    method: Annotated[
+        CoilMethod, Option(description="paper is the global transform alone.")
+    ] = "best",
+    figure: Annotated[Path | None, Option(description="Also draw a few tongues.")] = None,
 ) -> None:
     """Write whole tongues from coils alone, under any palate that lies beside the recording."""
     _one_palate(palate_path, estimate_palate, no_palate)

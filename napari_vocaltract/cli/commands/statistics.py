@@ -29,23 +29,27 @@ from napari_vocaltract.wording import listed
 if TYPE_CHECKING:
     from napari_vocaltract.measures.agreement import Agreement
     from napari_vocaltract.project.reporting.tidy import TidyOptions, TidySummary
+    from napari_vocaltract.project.selection import Selection
     from napari_vocaltract.project.sites import Site
 
 
 def _tidy_options(
-    structure: Annotated[str, Option(help="The curve.")] = "tongue",
-    points: Annotated[int | None, Option(help="This many points along each curve.")] = None,
+    structure: Annotated[str, Option(description="The curve.")] = "tongue",
+    points: Annotated[int | None, Option(description="This many points along each curve.")] = None,
     fan: Annotated[
-        int | None, Option(help="This many fixed angles. The default for ultrasound is 42.")
+        int | None, Option(description="This many fixed angles. The default for ultrasound is 42.")
     ] = None,
     angles: Annotated[
         tuple[float, float] | None,
-        Option(metavar="FIRST LAST", help="The fan's ends in degrees: 0 is forward and 90 up."),
+        Option(
+            metavar="FIRST LAST", description="The fan's ends in degrees: 0 is forward and 90 up."
+        ),
     ] = None,
     max_error_mm: Annotated[
-        float | None, Option(help="Leave out points with a greater expected error. By default, 2.")
+        float | None,
+        Option(description="Leave out points with a greater expected error. By default, 2."),
     ] = None,
-) -> "TidyOptions":
+) -> TidyOptions:
     from napari_vocaltract.project.reporting.tidy import TidyOptions
 
     given = TidyOptions(structure, points, fan, angles=angles)
@@ -53,7 +57,9 @@ def _tidy_options(
 
 
 with_tidy_options = option_group("tidy", _tidy_options)
-Scaled = Annotated[bool, Option("--scaled", help="Divide lengths by the speaker's mean radius.")]
+Scaled = Annotated[
+    bool, Option("--scaled", description="Divide lengths by the speaker's mean radius.")
+]
 
 
 @with_selection
@@ -61,10 +67,10 @@ Scaled = Annotated[bool, Option("--scaled", help="Divide lengths by the speaker'
 def table_in_study(
     project: ProjectFile,
     output: Output,
-    selection: "vt.Selection",
-    tidy: "TidyOptions",
+    selection: Selection,
+    tidy: TidyOptions,
     scaled: Scaled = False,
-    speaker: Annotated[str | None, Option(help="By default, all speakers.")] = None,
+    speaker: Annotated[str | None, Option(description="By default, all speakers.")] = None,
     tracing_set: TracingSet = None,
 ) -> None:
     """Write one tidy table for statistics, and print the share missing by label."""
@@ -83,12 +89,16 @@ def table_in_study(
 def table(
     contours: Path,
     output: Output,
-    selection: "vt.Selection",
-    tidy: "TidyOptions",
+    selection: Selection,
+    tidy: TidyOptions,
     scaled: Scaled = False,
-    labels: Annotated[Path | None, Option(help="A TextGrid, .lab file or table of labels.")] = None,
-    speaker: Annotated[str, Option(help="What the speaker column says.")] = "Speaker 1",
-    rate: Annotated[float | None, Option(min=0.001, help="Frames a second, for times.")] = None,
+    labels: Annotated[
+        Path | None, Option(description="A TextGrid, .lab file or table of labels.")
+    ] = None,
+    speaker: Annotated[str, Option(description="What the speaker column says.")] = "Speaker 1",
+    rate: Annotated[
+        float | None, Option(ge=0.001, description="Frames a second, for times.")
+    ] = None,
     probe_origin: ProbeOrigin = None,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
@@ -136,11 +146,17 @@ def figure(
     project: ProjectFile,
     what: Literal["means", "sheet", "time"],
     output: Output,
-    selection: "vt.Selection",
-    tidy: "TidyOptions",
-    scan: Annotated[str | None, Option(help="For time: the film. By default, the first.")] = None,
-    recording: Annotated[str | None, Option(help="For time: coils, in place of a film.")] = None,
-    page: Annotated[int | None, Option(help="For sheet: a page of all, not a sample.")] = None,
+    selection: Selection,
+    tidy: TidyOptions,
+    scan: Annotated[
+        str | None, Option(description="For time: the film. By default, the first.")
+    ] = None,
+    recording: Annotated[
+        str | None, Option(description="For time: coils, in place of a film.")
+    ] = None,
+    page: Annotated[
+        int | None, Option(description="For sheet: a page of all, not a sample.")
+    ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -176,9 +192,13 @@ def agree(first: Path, second: Path, mm_per_pixel: Scale = None, facing: Facing 
 
 def agree_in_study(
     project: ProjectFile,
-    first: Annotated[str | None, Option(help="A tracing set. By default, the original.")] = None,
-    second: Annotated[str | None, Option(help="The other. By default, the latest.")] = None,
-    tracked: Annotated[bool, Option("--tracked", help="Compare tracked curves too.")] = False,
+    first: Annotated[
+        str | None, Option(description="A tracing set. By default, the original.")
+    ] = None,
+    second: Annotated[str | None, Option(description="The other. By default, the latest.")] = None,
+    tracked: Annotated[
+        bool, Option("--tracked", description="Compare tracked curves too.")
+    ] = False,
     speaker: Speaker = None,
 ) -> None:
     """Print the mean sum of distances between two tracing sets, by structure."""
@@ -199,8 +219,8 @@ def agree_in_study(
 
 def retrace(
     project: ProjectFile,
-    count: Annotated[int, Option(help="How many of the pictures that were traced by hand.")],
-    seed: Annotated[int | None, Option(help="Gives the same sample again.")] = None,
+    count: Annotated[int, Option(description="How many of the pictures that were traced by hand.")],
+    seed: Annotated[int | None, Option(description="Gives the same sample again.")] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -214,16 +234,16 @@ def retrace(
         typer.echo("\n".join(_titles(again, retrace_sites(again))))
 
 
-def _titles(study: "vt.Study", sites: "list[Site]") -> list[str]:
+def _titles(study: vt.Study, sites: list[Site]) -> list[str]:
     return [study.scan_at(site).title(site.frame) for site in sites]
 
 
-def _print_summary(summary: "TidySummary") -> None:
+def _print_summary(summary: TidySummary) -> None:
     tell(summary.notes())
     print_table(summary.table())
 
 
-def _print_agreement(found: "Agreement") -> None:
+def _print_agreement(found: Agreement) -> None:
     tell(found.notes())
     print_table(found.table())
     typer.echo(f"\n{found.sentence()}")

@@ -36,21 +36,24 @@ if TYPE_CHECKING:
 
 
 Count = Annotated[
-    int | None, Option("--landmarks", min=1, help="Search for this many places. By default, 3.")
+    int | None,
+    Option("--landmarks", ge=1, description="Search for this many places. By default, 3."),
 ]
 At = Annotated[
-    str | None, Option(metavar="POINTS", help="Fix the landmarks at these points, as 2,8,18.")
+    str | None,
+    Option(metavar="POINTS", description="Fix the landmarks at these points, as 2,8,18."),
 ]
 Reach = Annotated[
-    float | None, Option(metavar="MM", min=1, help="Search only this far behind the tip.")
+    float | None, Option(metavar="MM", ge=1, description="Search only this far behind the tip.")
 ]
-Fitting = Annotated[FitMethod, Option(help="paper is the plain Gaussian network.")]
+Fitting = Annotated[FitMethod, Option(description="paper is the plain Gaussian network.")]
 Adapting = Annotated[
     AdaptMethod,
-    Option(help="global and local are the paper's. Coils alone take auto or global."),
+    Option(description="global and local are the paper's. Coils alone take auto or global."),
 ]
 FromFile = Annotated[
-    Path | None, Option("--from", metavar="CONTOURS", help="By default, the study's tracings.")
+    Path | None,
+    Option("--from", metavar="CONTOURS", description="By default, the study's tracings."),
 ]
 
 
@@ -63,7 +66,7 @@ def rbf(
     method: Fitting = "best",
     mm_per_pixel: Scale = None,
     facing: Facing = None,
-    figure: Annotated[Path | None, Option(help="Also draw where to glue the coils.")] = None,
+    figure: Annotated[Path | None, Option(description="Also draw where to glue the coils.")] = None,
 ) -> None:
     """Fit the whole tongue to a few landmarks, and say where to glue the coils."""
     check_outputs([output], [file], figure)
@@ -81,13 +84,14 @@ def rbf(
 
 @with_coil_options
 def adapt(
-    model_path: Annotated[Path, Argument(metavar="MODEL", help="Or the word `bundled`.")],
-    data: Annotated[Path, Argument(metavar="DATA", help="Contours, or a coil recording.")],
+    model_path: Annotated[Path, Argument(metavar="MODEL", description="Or the word `bundled`.")],
+    data: Annotated[Path, Argument(metavar="DATA", description="Contours, or a coil recording.")],
     output: Output,
-    coil_options: "CoilOptions",
+    coil_options: CoilOptions,
     method: Adapting = "auto",
     penalty: Annotated[
-        float | None, Option(min=0, help="On a transform's condition number. By default, chosen.")
+        float | None,
+        Option(ge=0, description="On a transform's condition number. By default, chosen."),
     ] = None,
     distances: Distances = None,
     mm_per_pixel: Scale = None,
@@ -124,10 +128,10 @@ def adapt(
 
 def evaluate(
     file: ContourFile,
-    output: Annotated[Path, Option("--output", "-o", help="A figure: .png, .svg or .pdf.")],
+    output: Annotated[Path, Option("--output", "-o", description="A figure: .png, .svg or .pdf.")],
     reference: Annotated[
         Path | None,
-        Option(metavar="MODEL", help="The model to adapt. By default, the bundled one."),
+        Option(metavar="MODEL", description="The model to adapt. By default, the bundled one."),
     ] = None,
     reach: Reach = None,
     mm_per_pixel: Scale = None,
@@ -171,7 +175,7 @@ def adapt_in_study(
     project: ProjectFile,
     source: FromFile = None,
     model_path: Annotated[
-        Path | None, Option("--model", help="Start from this file, or `bundled`.")
+        Path | None, Option("--model", description="Start from this file, or `bundled`.")
     ] = None,
     method: Adapting = "auto",
     speaker: Speaker = None,
@@ -202,7 +206,7 @@ def _landmarks(count: Count, at: At, reach: Reach) -> int | list[int]:
     return [int(point) for point in points]
 
 
-def _print_model(model: "vt.TongueModel") -> None:
+def _print_model(model: vt.TongueModel) -> None:
     from napari_vocaltract.project.modelling.tongue_data import model_notes
 
     places = ", ".join(f"T{n} {mm:.0f}" for n, mm in enumerate(model.landmarks_mm, 1))

@@ -24,7 +24,9 @@ from napari_vocaltract.cli.options import (
 from napari_vocaltract.cli.terminal import progress_bar, tell
 from napari_vocaltract.errors import blaming
 
-Method = Annotated[SnapMethod, Option(help="classic is Xu and Prince's snake with no additions.")]
+Method = Annotated[
+    SnapMethod, Option(description="classic is Xu and Prince's snake with no additions.")
+]
 
 
 def snap(
@@ -57,9 +59,9 @@ def snap(
 def structure(
     project: ProjectFile,
     name: str,
-    point: Annotated[bool, Option("--point", help="A labelled point, not a curve.")] = False,
-    steady: Annotated[bool, Option("--steady", help="It moves with the skull.")] = False,
-    on: Annotated[str | None, Option(help="The curve that the point slides along.")] = None,
+    point: Annotated[bool, Option("--point", description="A labelled point, not a curve.")] = False,
+    steady: Annotated[bool, Option("--steady", description="It moves with the skull.")] = False,
+    on: Annotated[str | None, Option(description="The curve that the point slides along.")] = None,
 ) -> None:
     """Add a structure of your own, for all speakers."""
     with vt.Project(project) as opened, blaming(project):
@@ -71,9 +73,9 @@ def trace(
     project: ProjectFile,
     scan: ScanName,
     structure: str,
-    clicks: Annotated[list[float], Argument(metavar="X Y [X Y]...", help="In pixels.")],
+    clicks: Annotated[list[float], Argument(metavar="X Y [X Y]...", description="In pixels.")],
     frame: Frame = 0,
-    snap: Annotated[bool, Option(help="Attract a curve to the picture.")] = True,
+    snap: Annotated[bool, Option(description="Attract a curve to the picture.")] = True,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -84,11 +86,11 @@ def trace(
 
 def start_from(
     project: ProjectFile,
-    source: Annotated[str, Argument(metavar="FINISHED", help="The traced scan's name.")],
+    source: Annotated[str, Argument(metavar="FINISHED", description="The traced scan's name.")],
     scan: ScanName,
-    source_frame: Annotated[int, Option(help="The frame of the finished scan.")] = 0,
+    source_frame: Annotated[int, Option(description="The frame of the finished scan.")] = 0,
     frame: Frame = 0,
-    snap: Annotated[bool, Option(help="Attract the curves to the picture.")] = True,
+    snap: Annotated[bool, Option(description="Attract the curves to the picture.")] = True,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:

@@ -1,7 +1,7 @@
 """Commands that track, and that build a palate from what was tracked."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -33,17 +33,24 @@ from napari_vocaltract.cli.terminal import exit_naming, progress_bar, tell
 from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted
 
-Jobs = Annotated[int | None, Option(min=1, max=256, help="Processes. By default, one a core.")]
+if TYPE_CHECKING:
+    from napari_vocaltract.project.selection import Selection
+
+Jobs = Annotated[int | None, Option(ge=1, le=256, description="Processes. By default, one a core.")]
 Scheduler = Annotated[
     str | None,
     Option(
-        metavar="ADDRESS", help="A Dask scheduler, whose workers see the scan at the same path."
+        metavar="ADDRESS",
+        description="A Dask scheduler, whose workers see the scan at the same path.",
     ),
 ]
-Count = Annotated[int, Option(min=1, max=100, help="How many.")]
+Count = Annotated[int, Option(ge=1, le=100, description="How many.")]
 Swallow = Annotated[
     tuple[int, int] | None,
-    Option(metavar="FIRST LAST", help="A swallow's frames. Without, the result is a lower bound."),
+    Option(
+        metavar="FIRST LAST",
+        description="A swallow's frames. Without, the result is a lower bound.",
+    ),
 ]
 
 
@@ -104,14 +111,17 @@ def palate(
 @with_selection
 def track_in_study(
     project: ProjectFile,
-    selection: "vt.Selection",
+    selection: Selection,
     scan: Annotated[
-        str | None, Argument(metavar="[SCAN]", help="By default, every scan of every speaker.")
+        str | None,
+        Argument(metavar="[SCAN]", description="By default, every scan of every speaker."),
     ] = None,
-    all_scans: Annotated[bool, Option("--all", help="Also the speaker's like scans.")] = False,
+    all_scans: Annotated[
+        bool, Option("--all", description="Also the speaker's like scans.")
+    ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    speaker: Annotated[str | None, Option(help="Only this speaker's scans.")] = None,
+    speaker: Annotated[str | None, Option(description="Only this speaker's scans.")] = None,
     tracing_set: TracingSet = None,
 ) -> None:
     """Track all that is pending, or one scan. Run it again to resume or to use new tracings."""
@@ -137,7 +147,9 @@ def review(
     project: ProjectFile,
     scan: ScanName,
     count: Count = 5,
-    accept: Annotated[int | None, Option(metavar="FRAME", help="First vouch for this one.")] = None,
+    accept: Annotated[
+        int | None, Option(metavar="FRAME", description="First vouch for this one.")
+    ] = None,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:
@@ -161,7 +173,7 @@ def not_visible(
     first: int,
     last: int,
     structure: str = "tongue",
-    undo: Annotated[bool, Option("--visible", help="Take the mark away.")] = False,
+    undo: Annotated[bool, Option("--visible", description="Take the mark away.")] = False,
     speaker: Speaker = None,
     tracing_set: TracingSet = None,
 ) -> None:

@@ -22,7 +22,7 @@ from napari_vocaltract.errors import FileError, blaming
 from napari_vocaltract.wording import counted
 
 Guided = Annotated[
-    bool | None, Option(help="Take out the jaw first, and then the tongue, lips and velum.")
+    bool | None, Option(description="Take out the jaw first, and then the tongue, lips and velum.")
 ]
 _LISTED = 6
 
@@ -65,7 +65,7 @@ def fit(
     _print_model(fitted.model, [misfit[1:] for misfit in fitted.misfits])
 
 
-def _print_model(model: "vt.ShapeModel", misfits: Sequence[tuple]) -> None:
+def _print_model(model: vt.ShapeModel, misfits: Sequence[tuple]) -> None:
     shares = ", ".join(f"{share:.1%}" for share in model.explained[:_LISTED])
     size = f"{counted(model.shapes, 'shape')}, {counted(len(model.variances), 'component')}"
     typer.echo(f"{size}; the first explain {shares} of the variance.")

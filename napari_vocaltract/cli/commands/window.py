@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def open_window(
     paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...")] = None,
     project: Annotated[
-        Path | None, Option(help="The project to keep the work in; made if it does not exist.")
+        Path | None,
+        Option(description="The project to keep the work in; made if it does not exist."),
     ] = None,
     modality: Modality = None,
     mm_per_pixel: Scale = None,
@@ -52,9 +53,12 @@ def open_window(
 
 def live(
     project: ProjectFile,
-    scan: Annotated[str, Argument(metavar="SCAN", help="A film of it with a few traced frames.")],
+    scan: Annotated[
+        str, Argument(metavar="SCAN", description="A film of it with a few traced frames.")
+    ],
     source: Annotated[
-        str, Option(help="A capture device, a stream's address or a file. By default, the film.")
+        str,
+        Option(description="A capture device, a stream's address or a file. By default, the film."),
     ] = "",
     speaker: Speaker = None,
 ) -> None:
@@ -73,7 +77,8 @@ def live(
 
 def demo(
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Open no window, and write the results here.")
+        Path | None,
+        Option(metavar="DIR", description="Open no window, and write the results here."),
     ] = None,
 ) -> None:
     """Open the sample study or, with no display, write its film, figures and tables."""
@@ -102,7 +107,7 @@ def _require_display() -> None:
         raise VocalTractError("there is no display to open a window on; see `vocaltract --help`")
 
 
-def _show(opening: "Opening", then: "Callable[[Panel], None]" = lambda panel: None) -> None:
+def _show(opening: Opening, then: Callable[[Panel], None] = lambda panel: None) -> None:
     try:
         from napari_vocaltract.gui.plugin import run
     except ImportError as error:

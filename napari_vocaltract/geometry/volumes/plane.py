@@ -29,7 +29,7 @@ class Plane:
         """The unit vector out of the plane: to the speaker's right when they face left."""
         return np.cross(self.across, self.down)
 
-    def shifted(self, millimetres: float) -> "Plane":
+    def shifted(self, millimetres: float) -> Plane:
         """Return the parallel plane that lies this far along the normal."""
         x, y, z = (self.origin + millimetres * self.normal).tolist()
         return replace(self, origin=(x, y, z))

@@ -80,7 +80,7 @@ class DriverChooser(QWidget):
             return
         recordings, wait = self._workspace.study.recordings, self._workspace.wait
 
-        def read(progress: Progress) -> Callable[[], "CoilPreview"]:
+        def read(progress: Progress) -> Callable[[], CoilPreview]:
             from napari_vocaltract.gui.dialogs.coils import (
                 CoilPreview,
             )  # Matplotlib is slow to load.

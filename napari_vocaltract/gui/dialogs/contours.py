@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSlider, QWidget
 
 from napari_vocaltract.geometry.curves import densify
+from napari_vocaltract.geometry.types import Floats
 from napari_vocaltract.gui.dialogs.preview import Preview
 from napari_vocaltract.gui.layouts import column, form, row
 from napari_vocaltract.gui.widgets import note, unfocused
@@ -20,7 +21,8 @@ from napari_vocaltract.wording import counted, listed
 class ContourPreview(Preview):
     def __init__(self, parent: QWidget, arrival: Arrival, suggestion: Correction) -> None:
         super().__init__(parent, f"Import {arrival.name} onto {arrival.scan.name}")
-        self._arrival, self._grabbed = arrival, None
+        self._arrival = arrival
+        self._grabbed: Floats | None = None
         self._landed: tuple[Correction, Any] | None = None
         self._axes = self.figure.subplots()
         number, unchanged = self.controls.number, lambda _: None

@@ -248,7 +248,7 @@ class TrackStep(Step):
         tracings = self.editor.tracings
 
         def doubt(name: str) -> tuple[bool, bool, float]:
-            error = tracings[name].error_mm.sum() / max(len(tracings[name]), 1)
+            error = float(tracings[name].error_mm.sum()) / max(len(tracings[name]), 1)
             return tracings[name].state == "draft", len(tracings[name]) > 1 and error > 0, error
 
         self.editor.select(max(tracings, key=doubt))

@@ -52,8 +52,8 @@ def waveform(view: SoundView | None) -> Lane:
     def paint(painter: QPainter, box: QRectF, axis: Axis) -> None:
         if view:
             # Each column reaches its neighbour, so that a close view is a line and not dots.
-            low = np.minimum(view.low, np.append(view.high[1:], np.inf))
-            high = np.maximum(view.high, np.append(view.low[1:], -np.inf))
+            next_low, next_high = (np.r_[ends[1:], ends[-1]] for ends in (view.low, view.high))
+            low, high = np.minimum(view.low, next_high), np.maximum(view.high, next_low)
             levels = np.linspace(1, -1, rows := int(box.height()))[:, None]
             inked = (levels >= low - 1 / rows) & (levels <= high + 1 / rows)
             painter.drawImage(_stretched(box, axis, view), _greys(0.85 * inked))
@@ -121,7 +121,7 @@ def trace(title: str, times: Floats, values: Floats) -> Lane:
         low, high = extreme(np.fmin), extreme(np.fmax)
         if not len(drawn := np.flatnonzero(np.isfinite(low))):
             return
-        bottom, top = low[drawn].min(), high[drawn].max()
+        bottom, top = float(low[drawn].min()), float(high[drawn].max())
         scale = (box.height() - 6) / max(top - bottom, 1e-9)
         lows, highs = (box.bottom() - 3 - (ends[drawn] - bottom) * scale for ends in (low, high))
         painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, f"{top:.3g}")
@@ -130,7 +130,7 @@ def trace(title: str, times: Floats, values: Floats) -> Lane:
         )
         painter.setPen(QColor(palette.VERMILION))
         painter.drawLines(
-            list(map(QLineF, drawn.tolist(), lows + 0.7, drawn.tolist(), highs - 0.7))
+            list(map(QLineF, drawn.tolist(), lows + 0.7, drawn.tolist(), highs - 0.7, strict=True))
         )
 
     return Lane(title, 52, paint, stretches=True)

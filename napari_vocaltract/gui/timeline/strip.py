@@ -42,7 +42,7 @@ class QualityStrip(QWidget):
         if quality := self._quality:
             starts = self._starts(len(quality.reel))
             column = int(np.clip(event.position().x(), 0, len(starts) - 1))
-            start, stop = np.append(starts, len(quality.reel))[column : column + 2]
+            start, stop = np.append(starts, [len(quality.reel)])[column : column + 2]
             errors = np.nan_to_num(quality.error_mm[start : max(stop, start + 1)])
             self.clicked.emit(int(start + errors.argmax()))
 

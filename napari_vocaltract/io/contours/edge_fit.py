@@ -66,7 +66,8 @@ class _Edges:
             for offset in leeway:
                 at = np.rint(points + offset * across + shifts[:, None] * self.zoom).astype(int)
                 x, y = at[..., 0].clip(0, slopes.shape[1] - 1), at[..., 1].clip(0, len(slopes) - 1)
-                fits.append(np.abs(np.einsum("spa,pa->s", slopes[y, x], across)))
+                crossing: Floats = np.einsum("spa,pa->s", slopes[y, x], across)
+                fits.append(abs(crossing))
             total += np.max(fits, axis=0)
         # A short curve finds some edge by chance more easily than a long one.
         return total * correction.scale**_LENGTH_POWER

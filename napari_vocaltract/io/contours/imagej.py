@@ -171,7 +171,7 @@ def write(path: PathLike, contours: Contours) -> list[str]:
     return []
 
 
-def _roi(frame: int, name: str, points: Floats) -> "ImagejRoi":
+def _roi(frame: int, name: str, points: Floats) -> ImagejRoi:
     from roifile import ROI_TYPE, ImagejRoi
 
     if np.abs(points).max() > _LARGEST_PIXEL / 2:

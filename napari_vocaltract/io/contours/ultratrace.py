@@ -58,5 +58,6 @@ def _curve(marks: list[dict[str, float]]) -> Floats:
     points = np.array([(float(mark["x"]), float(mark["y"])) for mark in marks])
     if not (np.abs(points) < _FARTHEST).all():
         raise VocalTractError("has a point that is not a fraction of the picture")
-    across = points[np.argsort(points[:, 0])]
+    order = points[:, 0].argsort()
+    across = points[order]
     return from_the_right(min(points, across, key=lambda curve: arc_lengths(curve)[-1]))

@@ -10,6 +10,7 @@ from typing import cast
 
 import av
 import numpy as np
+from av.filter import Graph
 from PIL import Image
 
 from napari_vocaltract.animation.motion import Animation
@@ -98,7 +99,7 @@ def _within(animation: Animation, span: tuple[float, float] | None) -> tuple[flo
 
 def _sound(audio: Audio, start: float, speed: float) -> Iterator[av.AudioFrame]:
     """Yield sound from `start` without end, stretched in time but not in pitch."""
-    rate, graph = round(audio.rate), av.filter.Graph()
+    rate, graph = round(audio.rate), Graph()
     stages = ceil(abs(log2(speed)))  # One stage can at most halve the speed.
     graph.link_nodes(
         graph.add_abuffer(
@@ -128,8 +129,8 @@ def _write_mp4(
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata["comment"] = EXPORT_MARK
         video = container.add_stream("h264", FILM_RATE, {"preset": "veryfast", "crf": "20"})
-        video.height, video.width = first.shape[:2]
-        video.pix_fmt = "yuv420p"
+        video.cctx.height, video.cctx.width = first.shape[:2]
+        video.cctx.pix_fmt = "yuv420p"
         track = container.add_stream("aac", _SOUND_RATE, layout="mono") if sound else None
         for picture in chain([first], pictures):
             container.mux(video.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))

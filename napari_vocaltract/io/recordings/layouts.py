@@ -15,7 +15,7 @@ from napari_vocaltract.io.recordings.sensors import quality_of, with_gaps
 def header_number(header: Mapping[str, str], key: str) -> float:
     try:
         value = float(header[key])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         value = np.nan
     if not abs(value) < 1e15:
         raise VocalTractError(f"its header has no valid {key}")

@@ -63,7 +63,7 @@ def _at(times: Floats, track: Floats, rate: float) -> Floats:
 def _full_scale(sound: np.ndarray) -> Floats:
     """Scale to within 1. MATLAB may store whole numbers in any type, so that tells nothing."""
     samples = np.nan_to_num(sound.astype(np.float32), posinf=0, neginf=0)
-    return samples / max(1, np.abs(samples).max())
+    return samples / max(1, float(np.abs(samples).max()))
 
 
 def _tokens(entry: Mapping[str, Any]) -> Iterator[Token]:

@@ -55,7 +55,7 @@ class Layout:
     variances: Floats
 
     @classmethod
-    def of(cls, tracks: Floats) -> "Layout":
+    def of(cls, tracks: Floats) -> Layout:
         """Summarise (samples, sensors, 3), with the head held still if its sensors show."""
         group = rigid_group(tracks)
         pose = typical_pose(tracks[:, group]) if group else None

@@ -60,7 +60,7 @@ class Setup:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Setup":
+    def from_json(cls, text: str) -> Setup:
         try:
             fields = json.loads(text)
             if bite := fields.get("bite_plane"):

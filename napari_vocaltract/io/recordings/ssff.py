@@ -42,7 +42,7 @@ class Track:
     """Each channel's field in a row, and its place in that field."""
 
     @classmethod
-    def of(cls, head: Head) -> "Track":
+    def of(cls, head: Head) -> Track:
         lines, offset = head.header(b"-" * 17)
         entries = [words for words in map(str.split, lines) if len(words) > 1]
         keys = {words[0]: words[1] for words in entries}

@@ -27,7 +27,7 @@ def is_scan(path: PathLike) -> bool:
     try:
         sniffed = zip(range(_MOST_SNIFFED), _walk(Path(path), _DEEPEST), strict=False)
         return any(format_of(entry) or main_file(entry) != entry for _, entry in sniffed)
-    except (FileError, OSError, ValueError):
+    except FileError, OSError, ValueError:
         return False
 
 

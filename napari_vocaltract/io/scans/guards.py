@@ -58,7 +58,7 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
     with blaming(path):
         try:
             yield
-        except (VocalTractError, FileNotFoundError, PermissionError):
+        except VocalTractError, FileNotFoundError, PermissionError:
             raise
         except MemoryError:
             raise FileError(path, "does not fit in the free memory") from None

@@ -176,9 +176,7 @@ def _from_device(device: str) -> Stream:
 def _feed(name: str, target: str, kind: str | None, **options: str) -> Stream:
     options["max_pixels"] = str(MAX_SIDE**2)
     try:
-        container = av.open(
-            target, format=kind, options=options, timeout=TIMEOUT_SECONDS, metadata_errors="ignore"
-        )
+        container = av.open(target, format=kind, options=options, timeout=TIMEOUT_SECONDS)
     except (av.FFmpegError, OSError) as error:
         raise FileError(name, _cause(error)) from None
     return _Feed(name, container)

@@ -29,7 +29,6 @@ def open_container(file: Path, kind: Format, **options: str) -> InputContainer:
         f"file:{file.absolute()}",
         format=_DEMUXERS[kind],
         options={"protocol_whitelist": "file", "max_pixels": str(MAX_SIDE**2), **options},
-        metadata_errors="ignore",
     )
 
 
@@ -52,12 +51,12 @@ class VideoDecoder:
         stream = self._container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise FileError(file, "holds no video")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise FileError(file, "is compressed in a way that cannot be read")
         self._stream, self._place = stream, container.streams.video.index(stream)
-        self.shape = (stream.height, stream.width)
+        self.shape = (stream.cctx.height, stream.cctx.width)
         check_size(file, self.shape, max(1, stream.frames))
-        self._reorders = bool(stream.codec_context.has_b_frames)
+        self._reorders = bool(stream.cctx.has_b_frames)
         indexed = len(stream.index_entries)
         stamps, is_key, is_hidden = np.array(self._listing(), np.int64).reshape(-1, 3).T
         self._keys = np.sort(stamps[is_key == 1])
@@ -96,7 +95,7 @@ class VideoDecoder:
             return False
         if self._kind is Format.AVI:
             lost = self._stream.frames - 1 - (self._stamps[-1] - self._stamps[0])
-            return bool(lost * self._stream.time_base > _DURATION_SLACK_SECONDS)
+            return bool(lost * float(self._stream.time_base) > _DURATION_SLACK_SECONDS)
         self._container.seek(int(self._keys[-1]), stream=self._stream)
         ends = (
             (packet.pts + (packet.duration or 0)) * packet.time_base
@@ -140,7 +139,7 @@ class VideoDecoder:
         return len(self._keys) >= len(self._stamps)
 
     @contextmanager
-    def twin(self) -> Iterator["VideoDecoder"]:
+    def twin(self) -> Iterator[VideoDecoder]:
         """Yield a decoder for another thread, without listing the frames again."""
         twin = copy(self)
         with open_container(self._file, self._kind) as twin._container:
@@ -184,7 +183,7 @@ class VideoDecoder:
         return enumerate(chain(ahead, frames), following - 1)
 
     def _decoded(self, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
-        codec = self._stream.codec_context
+        codec = self._stream.cctx
         for packet in packets:
             packet.pts = self._stamp(packet)
             yield from codec.decode(packet)

@@ -30,7 +30,7 @@ def measure_track(file: Path, kind: Format) -> tuple[int, int]:
         with open_container(file, kind) as container:
             if not container.streams.audio:
                 raise FileError(file, "has no sound")
-            rate = container.streams.audio[0].rate
+            rate = container.streams.audio[0].cctx.rate
             seconds = (container.duration or 0) / av.time_base
         ends = (place + len(piece) for place, piece in _pieces_from(file, kind, seconds))
         return rate, max(ends, default=0)
@@ -56,7 +56,10 @@ def _pieces_from(file: Path, kind: Format, seconds: float) -> _Pieces:
             container.seek(round((sound_start(container) + seconds - margin) * av.time_base))
             pieces = _decoded(container)
             first = next(pieces, None)
-            if first and first[0] / container.streams.audio[0].rate < seconds - _SETTLING_SECONDS:
+            if (
+                first
+                and first[0] / container.streams.audio[0].cctx.rate < seconds - _SETTLING_SECONDS
+            ):
                 yield from chain([first], pieces)
                 return
         margin *= 4
@@ -67,7 +70,7 @@ def _pieces_from(file: Path, kind: Format, seconds: float) -> _Pieces:
 def _decoded(container: InputContainer) -> _Pieces:
     """Yield each piece with the number of its first sample."""
     stream = container.streams.audio[0]
-    rate, start = stream.rate, sound_start(container)
+    rate, start = stream.cctx.rate, sound_start(container)
     to_float, place = av.AudioResampler("fltp"), None
     for stored in container.decode(stream):
         if stored.time is None:
@@ -77,5 +80,6 @@ def _decoded(container: InputContainer) -> _Pieces:
         if place is None or abs(stamped - place) > _STAMP_ROUNDING * rate:
             place = stamped
         for frame in to_float.resample(stored):
-            yield place, np.nan_to_num(frame.to_ndarray(), posinf=0, neginf=0).mean(axis=0)
+            levels = np.nan_to_num(frame.to_ndarray(), posinf=0, neginf=0)
+            yield place, levels.mean(axis=0, dtype=np.float32)
             place += frame.samples

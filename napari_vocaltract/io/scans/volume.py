@@ -70,7 +70,7 @@ class Volume(_SourcedScan):
             self.facing = "left" if plane.normal[0] > 0 else "right"
 
     @classmethod
-    def open(cls, source: Source, grid: Grid, plane: Plane | None) -> "Volume":
+    def open(cls, source: Source, grid: Grid, plane: Plane | None) -> Volume:
         """Return the volume at `plane`, or at the midsagittal plane of its first frame."""
         check_size(source.path, grid.shape, source.frames)
         if not (
@@ -93,7 +93,7 @@ class Volume(_SourcedScan):
         """The size of a voxel from left to right."""
         return float(self._grid.voxel_mm[self._grid.slice_axis])
 
-    def with_plane(self, plane: Plane) -> "Volume":
+    def with_plane(self, plane: Plane) -> Volume:
         """Return the same voxels cut at another plane."""
         return Volume(self._source, self._grid, plane)
 

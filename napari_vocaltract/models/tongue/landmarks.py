@@ -45,7 +45,8 @@ def best_landmarks(corpus: Corpus, count: int, reach_mm: float | None = None) ->
         total = 0.0
         for sample, held in trials:
             (network,) = best_networks(sample, landmarks, [(0.2,)], _TRIAL_CENTRES)
-            total += corpus.errors(network(contours[held][:, landmarks], quick=True), held).mean()
+            found = network(contours[held][:, landmarks], quick=True)
+            total += float(corpus.errors(found, held).mean())
         return total
 
     return min(shortlist, key=error)

@@ -92,7 +92,7 @@ class Mapping:
         by_own[:, :-1] -= by_chord
         return (by_own.reshape(len(own), -1) @ self.into.T).reshape(own.shape)
 
-    def between(self, before: Floats, first: Floats, after: Floats, last: Floats) -> "Mapping":
+    def between(self, before: Floats, first: Floats, after: Floats, last: Floats) -> Mapping:
         """Return x -> self(x @ before + first) @ after + last, on flattened points."""
         return replace(
             self,

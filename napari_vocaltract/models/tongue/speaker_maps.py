@@ -55,7 +55,7 @@ def local_cost(
         by_found = Affine(back.matrix.swapaxes(1, 2), 0 * back.shift)(2 * gaps)
         by_moved = mapping.pull_back(moved, by_found)
         gradient = np.concatenate([_by_map(by_moved, given), _by_map(2 * gaps, found)])
-        return _penalised((gaps**2).sum(), gradient, maps, penalty)
+        return _penalised(float((gaps**2).sum()), gradient, maps, penalty)
 
     return cost
 

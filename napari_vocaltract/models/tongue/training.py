@@ -48,7 +48,7 @@ class Corpus:
     @classmethod
     def of(
         cls, contours: Floats, groups: ArrayLike | None, reference: Prior | None = None
-    ) -> "Corpus":
+    ) -> Corpus:
         """Fold by recording, or else by block. `reference` is in the contours' coordinates."""
         contours = checked(contours)
         names = np.zeros(len(contours)) if groups is None else np.asarray(groups)

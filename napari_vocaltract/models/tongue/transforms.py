@@ -26,7 +26,7 @@ class Affine:
             return points @ self.matrix.T + self.shift
         return np.einsum("pab,...pb->...pa", self.matrix, points, optimize=True) + self.shift
 
-    def inverse(self) -> "Affine":
+    def inverse(self) -> Affine:
         matrix = np.linalg.inv(self.matrix)
         return Affine(matrix, -(matrix @ self.shift[..., None])[..., 0])
 

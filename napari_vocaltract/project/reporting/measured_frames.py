@@ -196,7 +196,7 @@ def _with_bridges(contours: Contours) -> Shapes:
         ):
             marks = inferred.get(frame, {})
             beside = np.append(gaps, False) | np.append(False, gaps)
-            inferred[frame] = {**marks, "tongue": np.maximum(marks.get("tongue", 0.0), beside)}
+            inferred[frame] = {**marks, "tongue": np.where(beside, 1.0, marks.get("tongue", 0.0))}
     return inferred
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil, floor
 
 import numpy as np
 import polars as pl
@@ -102,8 +103,8 @@ def grids_of(series: Sequence[Series], options: TidyOptions) -> list[Grid]:
         degrees, radii = to_polar(curves - origin)
         angles = None
         if options.fan or options.angles or (each.modality == "ultrasound" and not options.points):
-            first = np.floor(np.percentile(degrees.min(axis=1), 5))
-            last = np.ceil(np.percentile(degrees.max(axis=1), 95))
+            first: float = floor(np.percentile(degrees.min(axis=1), 5))
+            last: float = ceil(np.percentile(degrees.max(axis=1), 95))
             first, last = options.angles or (first, last)
             angles = np.linspace(first, last, options.fan or DEFAULT_COUNT)
         grids.append(Grid(each, options, origin, angles, float(radii.mean())))

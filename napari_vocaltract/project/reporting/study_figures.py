@@ -50,7 +50,7 @@ def mean_contours_figure(
     options: TidyOptions = _USUAL,
     *,
     progress: Progress = unreported,
-) -> "Figure":
+) -> Figure:
     """Draw each label's mean contour with its spread between tokens, and the palate."""
     from napari_vocaltract.io.drawing.contour_figures import Means, means_figure
 
@@ -78,7 +78,7 @@ def contact_sheet_figure(
     page: int | None = None,
     *,
     progress: Progress = unreported,
-) -> "Figure":
+) -> Figure:
     """Draw the tracings over their pictures.
 
     Of more than `MOST_TILES` it shows an even sample, or else one `page` of them all, from 1.
@@ -119,7 +119,7 @@ def position_time_figure(
     options: TidyOptions = _USUAL,
     *,
     progress: Progress = unreported,
-) -> "Figure":
+) -> Figure:
     """Draw a film's tongue along the fan, or a recording's coils, against time.
 
     Chosen labels narrow it to the time from the first of them to the last.

@@ -55,7 +55,9 @@ def write_tracings(
         columns: dict[str, Any] = {
             "frame": first + frames,
             "structure": pl.Series([batch.structure for batch in batches]).gather(owners),
-            "point": column(lambda batch: np.indices(batch.records.shape)[1]),
+            "point": column(
+                lambda batch: np.tile(np.arange(batch.records.shape[1]), len(batch.frames))
+            ),
         }
         for unit, points in places.items():
             columns[f"x_{unit}"], columns[f"y_{unit}"] = points.T

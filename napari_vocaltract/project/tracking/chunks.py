@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -18,8 +18,6 @@ from napari_vocaltract.project.scan_entry import Source
 from napari_vocaltract.project.spreading import spread
 from napari_vocaltract.project.tracking.workers import run_tasks
 from napari_vocaltract.tracing.track import Key, Tracked, Tracker
-
-Place = TypeVar("Place")
 
 CHUNK_FRAMES = 250
 MOST_KEYS = 30
@@ -61,7 +59,7 @@ def chunks_of(source: Source, frames: int) -> list[Chunk]:
     return [Chunk(source, range(start, min(start + CHUNK_FRAMES, frames))) for start in starts]
 
 
-def choose_keys(traced: Mapping[Place, Collection[str]], most: int) -> list[Place]:
+def choose_keys[Place](traced: Mapping[Place, Collection[str]], most: int) -> list[Place]:
     """Return about `most` of these places, evenly spread, with some for every structure."""
     chosen: set[Place] = set()
     for name in {name for names in traced.values() for name in names}:
@@ -79,7 +77,7 @@ def run_jobs(
     workers: int | None = None,
     scheduler: str | None = None,
     on_failure: Callable[[Job, FileError], None] | None = None,
-) -> Generator[tuple[Job, Chunk, Tracked], None, None]:
+) -> Generator[tuple[Job, Chunk, Tracked]]:
     """Yield, in order, what was found in each chunk's wanted frames.
 
     The work goes to a Dask `scheduler`, or to `workers` processes, by default one a core.
@@ -129,7 +127,10 @@ def _track_chunk(lesson: _Lesson) -> Tracked:
         context = tracker.context(scan.fps) if scan.fps else 0
         times, pieces = scan.times if scan.fps else None, []
         for run in np.split(wanted, np.flatnonzero(np.diff(wanted) > 2 * context + 1) + 1):
-            start, stop = max(run[0] - context, 0), min(run[-1] + 1 + context, scan.frames)
+            start, stop = (
+                max(int(run[0]) - context, 0),
+                min(int(run[-1]) + 1 + context, scan.frames),
+            )
             pictures = list(_Pictures(chunk.source, range(start, stop), like))
             found = tracker.track(pictures, None if times is None else times[start:stop], start)
             pieces.append((found, run - start))

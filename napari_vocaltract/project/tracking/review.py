@@ -33,7 +33,7 @@ class Reel:
     scans: tuple[ScanEntry, ...]
 
     @classmethod
-    def around(cls, study: Study, scan: ScanEntry) -> "Reel":
+    def around(cls, study: Study, scan: ScanEntry) -> Reel:
         if scan.frames > 1:
             return cls((scan,))
         return cls(tuple(each for each in like_scans(study, scan) if each.frames == 1))

@@ -79,10 +79,10 @@ class TrackingRun:
 
     def results(
         self, workers: int | None = None, scheduler: str | None = None
-    ) -> Generator[tuple[Job, Chunk, Tracked], None, None]:
+    ) -> Generator[tuple[Job, Chunk, Tracked]]:
         return run_jobs(self.jobs, workers, scheduler, lambda _, error: self.fail(error))
 
-    def continues_as(self, other: "TrackingRun") -> bool:
+    def continues_as(self, other: TrackingRun) -> bool:
         """Say whether this run is already doing all that another would."""
         is_covered = self._selection in (EVERYTHING, other._selection)
         return is_covered and other._work() <= self._work()

@@ -10,11 +10,8 @@ from functools import partial
 from itertools import islice
 from threading import Thread
 from time import sleep
-from typing import TypeVar
 
 from napari_vocaltract.errors import VocalTractError
-
-Result = TypeVar("Result")
 
 # Threads share the work less well than processes, but those take half a second to start.
 _TASKS_FOR_THREADS = 5
@@ -29,9 +26,9 @@ _ONE_THREAD = dict.fromkeys(
 _STOPPED = "the workers that took it were stopped, perhaps for lack of memory"
 
 
-def run_tasks(
+def run_tasks[Result](
     tasks: Sequence[Callable[[], Result]], workers: int | None, scheduler: str | None
-) -> Generator[Result | VocalTractError, None, None]:
+) -> Generator[Result | VocalTractError]:
     """Yield each task's result or error in order. Few are ever in hand, however many there are."""
     from loky import cpu_count
 
@@ -48,16 +45,16 @@ def run_tasks(
         yield from _in_processes(attempts, count)
 
 
-def _attempt(task: Callable[[], Result]) -> Result | VocalTractError:
+def _attempt[Result](task: Callable[[], Result]) -> Result | VocalTractError:
     try:
         return task()
     except VocalTractError as error:
         return error
 
 
-def _in_order(
+def _in_order[Result](
     executor: Executor, tasks: Sequence[Callable[[], Result]], ahead: int
-) -> Generator[Future[Result], None, None]:
+) -> Generator[Future[Result]]:
     submitted = map(executor.submit, tasks)
     waiting = deque(islice(submitted, ahead))
     try:
@@ -70,9 +67,9 @@ def _in_order(
             future.cancel()
 
 
-def _in_processes(
+def _in_processes[Result](
     tasks: Sequence[Callable[[], Result]], workers: int
-) -> Generator[Result | VocalTractError, None, None]:
+) -> Generator[Result | VocalTractError]:
     """One lost process breaks the pool. Then the next task runs alone, in case it is to blame."""
     from loky import get_reusable_executor
 
@@ -107,9 +104,9 @@ def _end_with(parent: int) -> None:
         Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(
+def _on_cluster[Result](
     tasks: Sequence[Callable[[], Result]], scheduler: str
-) -> Generator[Result | VocalTractError, None, None]:
+) -> Generator[Result | VocalTractError]:
     """The scheduler itself gives a lost worker's tasks to the others."""
     try:
         from distributed import Client, KilledWorker

@@ -47,7 +47,7 @@ class Body:
     contacts: tuple[_Contact, ...]
 
     @classmethod
-    def learn(cls, parts: tuple[Part, ...], shapes: Floats, solid: bool) -> "Body":
+    def learn(cls, parts: tuple[Part, ...], shapes: Floats, solid: bool) -> Body:
         """Learn from the keys. Only if `solid` do structures stop one another."""
         typical = shapes.mean(axis=0)
         for part in parts:

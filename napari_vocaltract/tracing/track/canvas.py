@@ -21,7 +21,7 @@ class Canvas:
     lighting: Lighting
 
     @classmethod
-    def around(cls, places: Floats, mm_per_pixel: float, lighting: Lighting) -> "Canvas":
+    def around(cls, places: Floats, mm_per_pixel: float, lighting: Lighting) -> Canvas:
         return cls(Grid.around(places, _MARGIN_MM, lighting.cell), mm_per_pixel, lighting)
 
     def contrast(self, levels: Floats) -> Floats:

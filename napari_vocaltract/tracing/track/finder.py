@@ -27,7 +27,7 @@ class Finder:
     @classmethod
     def learn(
         cls, grid: Grid, style: Seeking, contrasts: Sequence[Floats], curves: Floats
-    ) -> "Finder":
+    ) -> Finder:
         return cls(Profiles.learn(grid, style, contrasts, curves), ShapePrior.learn(curves))
 
     def find(self, contrasts: Sequence[Floats], fused: Fused) -> Found:

@@ -61,7 +61,7 @@ class Fused:
     def mean(self, values: Floats) -> Floats:
         return np.asarray((self.weights * values).sum(axis=1))
 
-    def of(self, part: Part) -> "Fused":
+    def of(self, part: Part) -> Fused:
         span = part.span
         return Fused(
             self.points[:, span],

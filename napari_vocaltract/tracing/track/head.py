@@ -30,7 +30,7 @@ class Head:
     @classmethod
     def of(
         cls, keys: Sequence[Floats], mm_per_pixel: float, parts: Sequence[Part], shapes: Floats
-    ) -> "Head | None":
+    ) -> Head | None:
         """Take the key with the highest palate, or failing that the highest tongue."""
         spans = {part.name: part.span for part in parts}
         span = spans.get("hard_palate") or spans.get("tongue")

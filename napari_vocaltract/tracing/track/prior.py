@@ -29,7 +29,7 @@ class ShapePrior:
     covariance: Floats
 
     @classmethod
-    def learn(cls, curves: Floats) -> "ShapePrior":
+    def learn(cls, curves: Floats) -> ShapePrior:
         """Learn from `curves` (keys, handles, 2)."""
         mean = curves.mean(axis=0)
         moves = (curves - mean).reshape(len(curves), -1)

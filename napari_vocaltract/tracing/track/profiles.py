@@ -47,14 +47,14 @@ class Profiles:
     @classmethod
     def learn(
         cls, grid: Grid, style: Seeking, contrasts: Sequence[Floats], curves: Floats
-    ) -> "Profiles":
+    ) -> Profiles:
         """Learn from `curves` (keys, handles, 2)."""
         keys, count = curves.shape[:2]
         offsets = _offsets(style.reach, style)
         ribbons = _ribbons(grid, style, contrasts, curves).astype(float)
         windows = sliding_window_view(ribbons, ribbons.shape[-1] - len(offsets) + 1, axis=-1)
         channels, width = windows.shape[2], windows.shape[-1]
-        looks = windows.transpose(1, 0, 3, 2, 4).reshape(count, keys, len(offsets), -1)
+        looks: Floats = windows.transpose(1, 0, 3, 2, 4).reshape(count, keys, len(offsets), -1)
         looks = looks - looks.mean(axis=2, keepdims=True)
         on_boundary = np.exp(-((offsets / style.step) ** 2) / 2)
         typical = (on_boundary / on_boundary.sum() @ looks).mean(axis=1)

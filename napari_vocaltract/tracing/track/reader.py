@@ -35,7 +35,7 @@ class Reading:
         return np.asarray((self.error >= LOST_MM).all(axis=1))
 
     @classmethod
-    def joined(cls, readings: Sequence["Reading"]) -> "Reading":
+    def joined(cls, readings: Sequence[Reading]) -> Reading:
         return cls(
             *map(
                 np.concatenate,
@@ -62,7 +62,7 @@ class Reader:
         levels: Sequence[Floats],
         shapes: Floats,
         mm_per_pixel: float,
-    ) -> "Reader":
+    ) -> Reader:
         places = shapes[np.isfinite(shapes[..., 0])].clip(
             0, np.multiply(levels[0].shape[::-1], mm_per_pixel)
         )
@@ -90,7 +90,7 @@ class Reader:
         wanted = min(offered, _MOST_OTHERS) if self.keys < SOURCES else 0
         return [round(index) for index in np.linspace(0, offered - 1, wanted)]
 
-    def with_stepping_stones(self, levels: Sequence[Floats]) -> "Reader":
+    def with_stepping_stones(self, levels: Sequence[Floats]) -> Reader:
         """Make up for few keys with the pictures that they trace most surely.
 
         Each wave reaches shapes that the flow could not reach from the one before.

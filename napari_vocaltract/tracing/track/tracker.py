@@ -58,7 +58,7 @@ class Tracker:
         modality: Modality,
         structures: Mapping[str, Structure] | None = None,
         others: Sequence[Picture] = (),
-    ) -> "Tracker":
+    ) -> Tracker:
         """Learn from traced pictures of one size.
 
         `structures` says what is steady, a template or a sliding point, where the name does not.
@@ -98,7 +98,9 @@ class Tracker:
         if times is not None:
             points = self._in_time(points, reading.lost, times, first_frame)
         points, pressed = self.body.constrained(points)
-        pixels = np.stack(list(map(Rigid.apply, movements, points))) / self.mm_per_pixel
+        pixels = (
+            np.stack(list(map(Rigid.apply, movements, points, strict=True))) / self.mm_per_pixel
+        )
         inferred, parts = reading.inferred | pressed, self.body.parts
         return Tracked(
             {part.name: pixels[:, part.span] for part in parts},

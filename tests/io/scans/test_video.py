@@ -145,3 +145,13 @@ def test_rotation_and_oblong_pixels_are_noted_and_not_applied(tmp_path):
     assert "90°" in scan.notes[0]
     assert "1.33 times" in scan.notes[1]
     assert w.number_in(scan.frame(7)) == 7
+
+
+def test_a_title_in_another_encoding_does_not_keep_a_film_shut(tmp_path):
+    with av.open(str(path := tmp_path / "a.avi"), "w") as container:
+        container.metadata["title"] = "Zunge von Mueller"
+        stream = container.add_stream("mpeg4", 25, width=64, height=48)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(PICTURES[0], "gray")))
+        container.mux(stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"Mueller", "Müller ".encode("cp1252")))
+    assert open_scan(path).frames == 1

@@ -162,8 +162,8 @@ def write_video(
     """Write at 25 frames a second, or with each frame at its tick of 40 ms."""
     with av.open(str(path), "w", options=muxer or {}) as container:
         stream = container.add_stream(codec, 25, options or {"g": "12"})
-        stream.height, stream.width = pictures[0].shape
-        stream.pix_fmt = {"rawvideo": "bgr24", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
+        stream.cctx.height, stream.cctx.width = pictures[0].shape
+        stream.cctx.pix_fmt = {"rawvideo": "bgr24", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
         if audio_at is not None:
             audio = container.add_stream("pcm_s16le", 8000, layout="mono")
             sound = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), layout="mono")
