@@ -6,7 +6,6 @@ A wheel goes with PyQt6, and the committed state, by its git address, with PySid
 import os
 import subprocess
 import sys
-import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +23,7 @@ IN_NAPARI = """if True:
 
 
 def check(folder, *requirements):
-    venv.create(folder / "environment", with_pip=True)
+    subprocess.run([sys.executable, "-m", "venv", folder / "environment"], check=True)
     programs = folder / "environment" / ("Scripts" if os.name == "nt" else "bin")
     settings = os.environ | {"VOCALTRACT_PROJECTS": str(folder), "XDG_CONFIG_HOME": str(folder)}
 
