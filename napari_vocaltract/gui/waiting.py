@@ -82,7 +82,8 @@ class Waiter(QObject):
         answer: Future[Result] = Future()
 
         def ask() -> None:
-            self._end()
+            self._due = None
+            self.dialog.hide()  # Not `_end`, whose window would take the question's focus.
             try:
                 result = question()
             except BaseException as error:

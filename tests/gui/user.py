@@ -134,6 +134,7 @@ class User:
             if dialog is None or dialog is self.panel.waiter.dialog:
                 QTimer.singleShot(10, look)
                 return
+            self.wait(150)  # Qt takes 100 ms to notice that a closed dialog has left no focus.
             dialog.activateWindow()
             QTest.qWaitForWindowActive(dialog)
             try:
